@@ -1,0 +1,12 @@
+# One version of each dependency, declared at the root: the root package is the one that is published.
+packages:
+  - apps/console
+allowBuilds:
+  '@bufbuild/buf': false
+  '@prisma/engines': false
+  '@swc/core': false
+  '@parcel/watcher': false
+  nx: false
+  prisma: false
+  protobufjs: false
+  unrs-resolver: false
