@@ -1,0 +1,4 @@
+export type { AuditRecord, CallRecord, DecisionRecord, OperatorRecord, Outcome } from './record.ts';
+export { newId } from './record.ts';
+export { Spool, SpoolFullError } from './spool.ts';
+export { openLedgerSpool } from './spool-to-ledger.ts';

@@ -1,0 +1,50 @@
+import type { DescMethod, Message } from '@bufbuild/protobuf';
+import type { Logger } from 'pino';
+import { accessOf } from '../contract.ts';
+import { Code, RpcError } from '../errors.ts';
+import { type Role, ROLES } from '../operator.ts';
+import type { Call } from './handlers.ts';
+
+type Handler = (request: Message, call: Call) => unknown;
+
+/** One method's handler behind its access check. Plain and batched requests both come through here. */
+export class Route {
+  readonly #services: string[];
+  readonly #roles: Role[];
+
+  constructor(
+    readonly method: DescMethod,
+    private readonly handler: Handler,
+    private readonly log: Logger,
+  ) {
+    const { services, roles } = accessOf(method);
+    this.#services = services;
+    this.#roles = ROLES.filter((role) => roles.includes(role));
+    if (services.length + roles.length === 0 || roles.length !== this.#roles.length) {
+      throw new Error(`${method.toString()} must name who may call it: services, or roles among ${ROLES.join(', ')}.`);
+    }
+  }
+
+  invoke(request: Message, call: Call): unknown {
+    if (call.signedIn) this.#checkOperator(call);
+    else if (!this.#services.includes(call.peer.service)) {
+      throw new RpcError(Code.PERMISSION_DENIED, `${call.peer.service} may not call ${this.method.name}.`);
+    }
+    return this.handler(request, call);
+  }
+
+  /** What the caller is told of a failure. The cause of an unexpected one stays in this service's log. */
+  failure(error: unknown, call: Call): RpcError {
+    if (error instanceof RpcError) return error;
+    if (call.cancelled) return new RpcError(Code.CANCELLED, 'The caller stopped waiting.');
+    this.log.error({ err: error, method: this.method.name }, 'an RPC failed');
+    return new RpcError(Code.INTERNAL, `${this.method.name} failed. The service's log has the cause.`);
+  }
+
+  /** Only the gateway signs operators in, so only the gateway can speak for one. */
+  #checkOperator({ peer, operator }: Call): void {
+    if (peer.service === 'gateway' && this.#roles.some((role) => operator.roles[role]?.length)) return;
+    const needed = this.#roles.length > 0 ? `needs the role ${this.#roles.join(' or ')}` : 'is not for operators';
+    throw new RpcError(Code.PERMISSION_DENIED, `${operator.name} may not call ${this.method.name}: it ${needed}.`);
+  }
+}
