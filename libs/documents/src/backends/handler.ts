@@ -1,0 +1,14 @@
+import { z } from 'zod';
+import { text } from '../fields.ts';
+import { backendType } from './backend-type.ts';
+import { backendFields } from './common.ts';
+
+export const handler = backendType({
+  backend: z.strictObject({
+    ...backendFields,
+    type: z.literal('handler').describe('Functions in the domain’s own fabric.'),
+  }),
+  call: z.strictObject({
+    handler: text.describe('The name that the function is registered under.'),
+  }),
+});

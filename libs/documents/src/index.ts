@@ -1,0 +1,13 @@
+export * from './auth.ts';
+export type { BackendType } from './backends/backend-type.ts';
+export { Catalog } from './catalog.ts';
+export { durationMs, parseRate, type Rate } from './durations.ts';
+export * as fields from './fields.ts';
+export { leavesOf, type Leaf, type Path } from './fields.ts';
+export * from './kinds/backend.ts';
+export * from './kinds/capability.ts';
+export * from './kinds/client.ts';
+export * from './kinds/entitlement.ts';
+export * from './kinds/index.ts';
+export * from './kinds/policy.ts';
+export { isPattern, matchesPattern } from './patterns.ts';

@@ -1,0 +1,1 @@
+export type { Identity, User } from './identity.ts';
