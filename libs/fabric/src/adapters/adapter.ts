@@ -1,0 +1,56 @@
+import type { JsonObject, Json } from '#json';
+import type { Cancellation } from '#rpc';
+import type { ServiceContext } from '#service';
+import type { Caller, Credential } from '../credentials/credential.ts';
+
+/** Makes the adapter of one Backend. It connects to nothing until it is first used. */
+export type OpenAdapter<Backend, Capability> = (backend: Backend, context: ServiceContext) => Adapter<Capability>;
+
+/**
+ * How one type of backend is spoken to. An adapter makes one attempt and reports what became of it: timeouts, retries,
+ * caps, mappings, masking and outcomes are the same for all types, and are not its concern.
+ */
+export interface Adapter<Capability> {
+  /** Does once, on a capability's first call, whatever does not depend on the arguments. */
+  prepare(capability: Capability): Operation;
+  /** Rejects if the backend is not well. An MCP server resolves with what it lists. */
+  probe(attempt: Attempt): Promise<JsonObject | void>;
+  /** Comes after the last call has ended. */
+  close(): Promise<void>;
+}
+
+/** Rejects with a BackendFailure. Any other error is logged, and counts as `no_answer`. */
+export type Operation = (call: BackendCall, attempt: Attempt) => Promise<Answer>;
+
+/** What the permit allows. */
+export interface BackendCall extends Caller {
+  readonly args: JsonObject;
+  /** The same as text, for passing on unchanged. */
+  readonly argumentsJson: string;
+  /** For a backend that takes one. The same for every retry of a write. */
+  readonly idempotencyKey?: string | undefined;
+}
+
+/** One try at reaching the backend. */
+export interface Attempt {
+  readonly credential: Credential;
+  /** Cancelled at the deadline, or when the caller of a read hangs up. Stop, and reject at once. */
+  readonly cancellation: Cancellation;
+  /** On the clock of `Date.now()`, for backends that can be told. */
+  readonly deadlineMs: number;
+  /** Counts bytes of the answer as they arrive. Past a limit it throws the BackendFailure to reject with. */
+  count(bytes: number): void;
+}
+
+/** What the backend answered. */
+export type Answer =
+  /** JSON as the backend wrote it, not yet checked, so that it need not be written again. */
+  | { readonly kind: 'json'; readonly text: string }
+  /** Data that the adapter built. A long number is an ExactNumber or a string. */
+  | { readonly kind: 'value'; readonly value: Json }
+  | { readonly kind: 'text'; readonly text: string; readonly mimeType?: string | undefined }
+  | { readonly kind: 'binary'; readonly bytes: Buffer; readonly mimeType: string }
+  /** An error, in words for a model. The fabric cuts it short, and removes addresses and credentials. */
+  | { readonly kind: 'error'; readonly text: string }
+  /** The result of an MCP request. */
+  | { readonly kind: 'mcp'; readonly result: JsonObject };
