@@ -1,16 +1,17 @@
+import type { BackendOf, BackendTypeName, Capability } from '#documents';
 import type { JsonObject, Json } from '#json';
 import type { Cancellation } from '#rpc';
 import type { ServiceContext } from '#service';
 import type { Caller, Credential } from '../credentials/credential.ts';
 
 /** Makes the adapter of one Backend. It connects to nothing until it is first used. */
-export type OpenAdapter<Backend, Capability> = (backend: Backend, context: ServiceContext) => Adapter<Capability>;
+export type OpenAdapter<Type extends BackendTypeName> = (backend: BackendOf<Type>, context: ServiceContext) => Adapter;
 
 /**
  * How one type of backend is spoken to. An adapter makes one attempt and reports what became of it: timeouts, retries,
  * caps, mappings, masking and outcomes are the same for all types, and are not its concern.
  */
-export interface Adapter<Capability> {
+export interface Adapter {
   /** Does once, on a capability's first call, whatever does not depend on the arguments. */
   prepare(capability: Capability): Operation;
   /** Rejects if the backend is not well. An MCP server resolves with what it lists. */
