@@ -48,6 +48,8 @@ export interface DecisionRecord {
   /** What decided a refusal: the policy, the rule or budget, and its message. */
   readonly reason?: JsonObject;
   readonly approval?: string;
+  /** What the capability says one call costs. */
+  readonly cost?: number;
   /** The decision whose result this call was given. */
   readonly replayOf?: string;
   readonly journey?: JsonObject;
@@ -81,6 +83,16 @@ export interface OperatorRecord {
 }
 
 export type AuditRecord = CallRecord | OperatorRecord;
+
+/** A record as the ledger gives it back. */
+export type StoredRecord<R = AuditRecord> = R & {
+  /** Its place in the chain. A write that is still running has none yet. */
+  readonly seq?: number;
+  /** Retention has erased its arguments and facts. */
+  readonly erased?: true;
+  /** The ledger wrote it from the admission, because the gateway's own record had not come. */
+  readonly provisional?: true;
+};
 
 /** Ids grow with time, which keeps the ledger's indexes compact. */
 export function newId(): string {
