@@ -23,6 +23,18 @@ export class DataFolder {
   secrets(domain: string): string {
     return join(this.root, 'secrets', domain);
   }
+  /** One file for each key of a service, such as `pdp` or `fabric-sales`. */
+  keys(service: string): string {
+    return join(this.root, 'keys', service);
+  }
+  /** What one replica, or the sample systems, keep on disk. */
+  state(instance: string): string {
+    return join(this.root, 'state', instance);
+  }
+  /** A link to the running stack's temporary folder, which holds its sockets, certificates and configuration. */
+  get run(): string {
+    return join(this.root, 'run');
+  }
 }
 
 /** What `stack.json` holds. */
@@ -35,19 +47,30 @@ export interface RunningStack {
   /** The dev identity provider. */
   issuer: string;
   databaseUrl: string;
-  /** With `--split`, the process id of each service: `pdp`, `pdp-2`, `fabric-sales`, and so on. */
+  /** With `--split`, the process id of each service: `pdp`, `pdp.2`, `fabric-sales`, and so on. */
   processes: Record<string, number>;
 }
 
 export async function findRunningStack(data = new DataFolder()): Promise<RunningStack> {
+  const stack = await lastStack(data);
+  if (stack && isRunning(stack.pid)) return stack;
+  throw new Error(
+    `No dev stack is running on ${data.root}. Start one with "mcpbus dev DIR", or set MCPBUS_DATA to its data folder.`,
+  );
+}
+
+/** The stack that runs on this folder, or ran until it was killed. */
+export function lastStack(data: DataFolder): Promise<RunningStack | undefined> {
+  return readFile(data.stackFile, 'utf8').then(
+    (text) => JSON.parse(text) as RunningStack,
+    () => undefined,
+  );
+}
+
+export function isRunning(pid: number): boolean {
   try {
-    const stack = JSON.parse(await readFile(data.stackFile, 'utf8')) as RunningStack;
-    process.kill(stack.pid, 0);
-    return stack;
-  } catch (cause) {
-    throw new Error(
-      `No dev stack is running on ${data.root}. Start one with "mcpbus dev DIR", or set MCPBUS_DATA to its data folder.`,
-      { cause },
-    );
+    return process.kill(pid, 0);
+  } catch {
+    return false;
   }
 }

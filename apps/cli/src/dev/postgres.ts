@@ -44,7 +44,7 @@ export async function startPostgres(folder: string, settings: Record<string, str
 
 /** The cluster gets its name only once it is whole, so an interrupted first start leaves nothing in the way. */
 async function createCluster(folder: string): Promise<void> {
-  await rm(folder, { recursive: true, force: true });
+  await rm(join(folder, 'new-cluster'), { recursive: true, force: true });
   await mkdir(folder, { recursive: true, mode: 0o700 });
   await writeFile(join(folder, 'password'), randomBytes(24).toString('hex'), { mode: 0o600 });
   for (const path of UNPRIVILEGED ? [folder, join(folder, 'password')] : []) {
