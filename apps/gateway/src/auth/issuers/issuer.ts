@@ -1,0 +1,84 @@
+import { readFile } from 'node:fs/promises';
+import type { JSONWebKeySet } from 'jose';
+import { LRUCache } from 'lru-cache';
+import * as oidc from 'openid-client';
+import type { Logger } from 'pino';
+import { secureUrl } from '#documents';
+import { ConfigError, type ServiceContext } from '#service';
+import { providerUnavailable } from '../errors.ts';
+import type { IssuerSettings } from './settings.ts';
+import { SigningKeys } from './signing-keys.ts';
+
+/** The two doors of the gateway. No token opens both. */
+export type Door = 'mcp' | 'api';
+
+const TIMEOUT_SECONDS = 5;
+const REDISCOVER_AFTER_MS = 3_600_000;
+
+/** One trusted identity provider. Nothing is asked of it until a request needs that. */
+export class Issuer {
+  readonly audiences: Readonly<Record<Door, readonly string[]>>;
+  readonly keys: SigningKeys;
+  readonly log: Logger;
+  readonly #metadata = new LRUCache<string, oidc.ServerMetadata>({
+    max: 1,
+    ttl: REDISCOVER_AFTER_MS,
+    allowStale: true,
+    noDeleteOnStaleGet: true,
+    noDeleteOnFetchRejection: true,
+    fetchMethod: () => this.#discover(),
+  });
+
+  constructor(
+    readonly settings: IssuerSettings,
+    /** What its names are qualified with; empty for the main issuer. */
+    readonly namespace: string,
+    url: string,
+    private readonly context: Pick<ServiceContext, 'keys' | 'log'>,
+  ) {
+    this.audiences = { mcp: settings.audience ?? [`${url}/mcp`], api: settings.apiAudience ?? [`${url}/api`] };
+    if (this.audiences.mcp.some((audience) => this.audiences.api.includes(audience)))
+      throw new ConfigError(`identity: ${settings.issuer} has one audience for both agents and operators.`);
+    if (settings.client) context.keys.get(settings.client.secret);
+    this.log = context.log.child({ issuer: settings.issuer });
+    this.keys = new SigningKeys(() => this.#loadKeys(), this.log);
+  }
+
+  /** The gateway as a client of this provider. Only for an issuer with `client`. */
+  async client(): Promise<oidc.Configuration> {
+    const { id, secret, authentication } = this.settings.client!;
+    const authenticate = authentication === 'post' ? oidc.ClientSecretPost : oidc.ClientSecretBasic;
+    const metadata = await this.#metadata.forceFetch('').catch((error: unknown) => this.unavailable(error));
+    const client = new oidc.Configuration(metadata, id, undefined, authenticate(this.context.keys.get(secret)));
+    client.timeout = TIMEOUT_SECONDS;
+    for (const allow of this.#allowances) allow(client);
+    return client;
+  }
+
+  /** Logs what went wrong between the gateway and the provider, which is no business of the caller's. */
+  unavailable(error: unknown): never {
+    const oauthError = error instanceof oidc.ResponseBodyError ? error.error : undefined;
+    this.log.warn({ err: error, oauthError }, 'a request to an identity provider failed');
+    throw providerUnavailable();
+  }
+
+  /** The settings allow plain HTTP on loopback alone. */
+  get #allowances(): ((client: oidc.Configuration) => void)[] {
+    return this.settings.issuer.startsWith('http:') ? [oidc.allowInsecureRequests] : [];
+  }
+
+  async #discover(): Promise<oidc.ServerMetadata> {
+    const options = { timeout: TIMEOUT_SECONDS, execute: this.#allowances };
+    return (
+      await oidc.discovery(new URL(this.settings.issuer), 'mcpbus', undefined, undefined, options)
+    ).serverMetadata();
+  }
+
+  async #loadKeys(): Promise<JSONWebKeySet> {
+    const source = this.settings.keys ?? secureUrl.parse((await this.#metadata.forceFetch('')).jwks_uri);
+    if (source.startsWith('/')) return JSON.parse(await readFile(source, 'utf8')) as JSONWebKeySet;
+    const response = await fetch(source, { redirect: 'error', signal: AbortSignal.timeout(TIMEOUT_SECONDS * 1000) });
+    if (!response.ok) throw new Error(`${source} answered with HTTP ${response.status}.`);
+    return (await response.json()) as JSONWebKeySet;
+  }
+}

@@ -1,0 +1,19 @@
+import type { Caller, CredentialSource } from './credential.ts';
+import { bearerCredential } from './stored.ts';
+
+/** No two callers have the same. */
+export function partitionOf({ client, user }: Caller): string {
+  return JSON.stringify([client, user?.name]);
+}
+
+/** The gateway has done the exchange, since it alone holds the inbound token. */
+export function exchangedToken(discovery: CredentialSource | undefined): CredentialSource {
+  return {
+    forCall(caller, token) {
+      if (!token) throw new Error('The backend takes an exchanged token, and the call came with none.');
+      return bearerCredential(token, partitionOf(caller));
+    },
+    forProbe: () => discovery?.forProbe(),
+    refused: () => false,
+  };
+}
