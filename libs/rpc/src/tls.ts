@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { accessSync, constants, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { PeerCertificate } from 'node:tls';
 import { type ChannelCredentials, credentials, experimental, type ServerCredentials } from '@grpc/grpc-js';
@@ -26,13 +26,23 @@ export function peerOf(certificate: PeerCertificate | undefined): PeerName | und
   return names.length === 1 ? names[0] : undefined;
 }
 
-/** Demands a client certificate, and follows the files as they are rotated. */
-export function serverCredentials(tlsDir: string): ServerCredentials {
-  const provider = new experimental.FileWatcherCertificateProvider({
-    ...filesIn(tlsDir),
-    refreshIntervalMs: RELOAD_INTERVAL_MS,
-  });
-  return experimental.createCertificateProviderServerCredentials(provider, provider, true);
+/**
+ * Demands a client certificate, and follows the files as they are rotated.
+ * grpc-js reads them in the background once it is bound, and drops connections until then: wait for `loaded`.
+ */
+export function serverCredentials(tlsDir: string): { credentials: ServerCredentials; loaded: () => Promise<void> } {
+  const files = filesIn(tlsDir);
+  for (const file of Object.values(files)) accessSync(file, constants.R_OK);
+  const provider = new experimental.FileWatcherCertificateProvider({ ...files, refreshIntervalMs: RELOAD_INTERVAL_MS });
+  const loaded = (): Promise<void> =>
+    new Promise((resolve) => {
+      provider.addIdentityCertificateListener(function listener(update) {
+        if (!update) return;
+        provider.removeIdentityCertificateListener(listener);
+        resolve();
+      });
+    });
+  return { credentials: experimental.createCertificateProviderServerCredentials(provider, provider, true), loaded };
 }
 
 /** Accepts only the expected peer, whatever address it was found at. */

@@ -56,9 +56,11 @@ export class RpcServer {
     }
   }
 
-  /** Listens at `host:port` or `unix:/path`, and gives the port. */
-  listen(address: string, tlsDir: string): Promise<number> {
-    return promisify(this.#server.bindAsync.bind(this.#server))(address, serverCredentials(tlsDir));
+  /** Listens at `host:port` or `unix:/path`. */
+  async listen(address: string, tlsDir: string): Promise<void> {
+    const { credentials, loaded } = serverCredentials(tlsDir);
+    await promisify(this.#server.bindAsync.bind(this.#server))(address, credentials);
+    await loaded();
   }
 
   /** Takes no new work, and gives what is in flight `graceMs` to finish. */
