@@ -1,5 +1,4 @@
 export { TYPE_KEY, type XmlField, type XmlType, type XmlTypes } from './layout.ts';
 export { attributeOf, parseXml, XmlError, type XmlElement } from './parse.ts';
 export { XmlReader } from './read.ts';
-export { decodeText, scalarText } from './text.ts';
 export { escapeXml, XmlWriter } from './write.ts';

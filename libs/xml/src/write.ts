@@ -1,7 +1,7 @@
 import { isJsonObject, type Json, type JsonObject } from '#json';
+import { scalarText } from '#media';
 import { TEXT_KEY, TYPE_KEY, XSI, type XmlField, type XmlType, type XmlTypes } from './layout.ts';
 import { XmlError } from './parse.ts';
-import { scalarText } from './text.ts';
 
 /** The name of an element or attribute, with no prefix. */
 const XML_NAME = /^(?!xmlns$)[\p{L}_][\p{L}\p{M}\p{Nd}_.·-]*$/u;

@@ -27,7 +27,7 @@ export const soap = backendType({
         .optional()
         .describe('SOAP headers that hold credentials: each names a secret, or has elements that do.'),
     })
-    .refine(({ usernameToken, auth }) => !usernameToken || (auth?.type as string) === 'basic', {
+    .refine(({ usernameToken, auth }) => !usernameToken || auth?.type === 'basic', {
       error: 'needs "auth" of type basic, which gives the user name and the password',
       path: ['usernameToken'],
     }),

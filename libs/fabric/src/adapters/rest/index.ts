@@ -1,0 +1,28 @@
+import { callOf } from '#documents';
+import { HttpOrigin } from '../../http/origin.ts';
+import { checkStatus } from '../../http/response.ts';
+import type { OpenAdapter } from '../adapter.ts';
+import { answerOf } from './answer.ts';
+import { probeHttp } from './probe.ts';
+import { compileRequest } from './request.ts';
+
+export const openRest: OpenAdapter<'rest'> = (backend) => {
+  const origin = new HttpOrigin(backend.url);
+  return {
+    prepare(capability) {
+      const requestFor = compileRequest(callOf('rest', capability), origin);
+      const needsFields = Boolean(capability.result ?? capability.output ?? capability.mask);
+      return async (call, attempt) => {
+        const response = await origin.send(requestFor(call), attempt);
+        checkStatus(response);
+        return answerOf(response, needsFields);
+      };
+    },
+    probe: (attempt) => probeHttp(origin, backend.health && pathBelow(origin, backend.health), attempt),
+    close: () => origin.close(),
+  };
+};
+
+function pathBelow({ pathname, search }: HttpOrigin, path: string): string {
+  return pathname.replace(/\/$/, '') + path + (path.includes('?') ? search.replace('?', '&') : search);
+}
