@@ -1,0 +1,24 @@
+import { readFileSync } from 'node:fs';
+import type { JsonObject } from '#json';
+import { LEGACY_VERSIONS, MODERN_VERSION } from './message.ts';
+import type { Members } from './reply.ts';
+
+const { version } = JSON.parse(readFileSync(new URL(import.meta.resolve('#package')), 'utf8')) as { version: string };
+const serverInfo = { name: 'mcpbus', version };
+const capabilities = { tools: {}, resources: {}, prompts: {} };
+
+/** The answer to `initialize`. It opens no session, so any replica can take the next request. */
+export function initialization({ protocolVersion: wanted }: JsonObject): Members {
+  const protocolVersion = LEGACY_VERSIONS.find((known) => known === wanted) ?? LEGACY_VERSIONS[0];
+  return membersOf({ protocolVersion, capabilities, serverInfo });
+}
+
+/** The answer to `server/discover`. */
+export function discovery(): Members {
+  const _meta = { 'io.modelcontextprotocol/serverInfo': serverInfo };
+  return membersOf({ supportedVersions: [MODERN_VERSION], capabilities, ttlMs: 60_000, cacheScope: 'private', _meta });
+}
+
+function membersOf(result: object): Members {
+  return { text: JSON.stringify(result).slice(1, -1) };
+}

@@ -1,0 +1,111 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { type ExactNumber, isExactNumber, isJsonObject, type Json, type JsonObject } from '#json';
+import { ErrorCode, McpError } from './errors.ts';
+
+export const MODERN_VERSION = '2026-07-28';
+export const LEGACY_VERSIONS: readonly string[] = ['2025-11-25', '2025-06-18', '2025-03-26'];
+
+const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
+const CAPABILITIES_KEY = 'io.modelcontextprotocol/clientCapabilities';
+const MAX_ID_LENGTH = 256;
+
+/** The parameter that `Mcp-Name` mirrors. */
+const NAMED_BY = new Map([
+  ['tools/call', 'name'],
+  ['prompts/get', 'name'],
+  ['resources/read', 'uri'],
+]);
+
+export type RequestId = string | number | ExactNumber;
+
+/** A request, or a notification if it has no id. */
+export interface Message {
+  readonly id: RequestId | undefined;
+  readonly method: string;
+  readonly params: JsonObject;
+  readonly meta: JsonObject;
+  /** It speaks revision 2026-07-28, and not one with sessions. */
+  readonly modern: boolean;
+}
+
+/** The id to answer with, even if the rest of the body is wrong. */
+export function idOf(body: Json): RequestId | undefined {
+  const id = isJsonObject(body) ? body.id : undefined;
+  const text = isExactNumber(id) ? id.rawJSON : id;
+  const isValid = typeof text === 'number' || (typeof text === 'string' && text.length <= MAX_ID_LENGTH);
+  return isValid ? (id as RequestId) : undefined;
+}
+
+/** Reads a body as one message of either era. The body decides everything; headers only have to agree with it. */
+export function readMessage(body: Json, headers: IncomingHttpHeaders): Message {
+  if (Array.isArray(body)) throw invalidRequest('Batches are not accepted. Send one message a request.');
+  if (!isJsonObject(body) || body.jsonrpc !== '2.0' || typeof body.method !== 'string') {
+    throw invalidRequest('The body is not a JSON-RPC 2.0 request.');
+  }
+  const { method, params = {} } = body;
+  const id = idOf(body);
+  if (id === undefined && body.id !== undefined) {
+    throw invalidRequest(`The id must be a number, or a string of at most ${MAX_ID_LENGTH} characters.`);
+  }
+  if (!isJsonObject(params)) throw invalidRequest('params must be an object.');
+  const { _meta: meta = {} } = params;
+  if (!isJsonObject(meta)) throw invalidRequest('params._meta must be an object.');
+
+  const modern = VERSION_KEY in meta || headers['mcp-protocol-version'] === MODERN_VERSION;
+  const message = { id, method, params, meta, modern };
+  if (modern && id !== undefined) checkEnvelope(message);
+  checkHeaders(message, headers);
+  checkVersion(message, headers);
+  return message;
+}
+
+function checkEnvelope({ meta }: Message): void {
+  const missing =
+    typeof meta[VERSION_KEY] !== 'string' ? VERSION_KEY : !isJsonObject(meta[CAPABILITIES_KEY]) && CAPABILITIES_KEY;
+  if (missing) throw new McpError(400, ErrorCode.invalidParams, `params._meta needs a valid ${missing}.`);
+}
+
+/** A proxy in front may have judged the headers, so they must never tell another story than the body, in either era. */
+function checkHeaders({ id, method, params, meta, modern }: Message, headers: IncomingHttpHeaders): void {
+  const required = modern && id !== undefined;
+  const agree = (name: string, header: string | undefined, value: Json | undefined): void => {
+    if (typeof value !== 'string' || header === value || (header === undefined && !required)) return;
+    const problem = header === undefined ? 'is missing' : 'does not match the body';
+    throw new McpError(400, ErrorCode.headerMismatch, `The ${name} header ${problem}.`);
+  };
+  agree('MCP-Protocol-Version', headers['mcp-protocol-version'] as string | undefined, meta[VERSION_KEY]);
+  agree('Mcp-Method', headers['mcp-method'] as string | undefined, method);
+  const named = NAMED_BY.get(method);
+  if (named) agree('Mcp-Name', decodeHeader('Mcp-Name', headers['mcp-name'] as string | undefined), params[named]);
+}
+
+function checkVersion({ method, meta, modern }: Message, headers: IncomingHttpHeaders): void {
+  const requested = meta[VERSION_KEY] ?? headers['mcp-protocol-version'];
+  if (requested === undefined || (!modern && method === 'initialize')) return;
+  if (modern ? requested === MODERN_VERSION : LEGACY_VERSIONS.includes(requested as string)) return;
+  const supported = modern ? [MODERN_VERSION] : LEGACY_VERSIONS;
+  throw new McpError(400, ErrorCode.unsupportedVersion, 'Unsupported protocol version.', {
+    data: { supported, requested },
+  });
+}
+
+/** The `Mcp-Param-*` headers as a JSON object, for the PDP to compare with the arguments that the schema mirrors. */
+export function mirroredParameters(headers: IncomingHttpHeaders): string {
+  const names = Object.keys(headers).filter((name) => name.startsWith('mcp-param-'));
+  if (names.length === 0) return '{}';
+  return JSON.stringify(
+    Object.fromEntries(names.map((name) => [name.slice(10), decodeHeader(name, headers[name] as string)])),
+  );
+}
+
+function decodeHeader(name: string, value: string | undefined): string | undefined {
+  if (!value?.startsWith('=?base64?') || !value.endsWith('?=')) return value;
+  const encoded = value.slice(9, -2);
+  const bytes = Buffer.from(encoded, 'base64');
+  if (bytes.toString('base64') === encoded) return bytes.toString();
+  throw new McpError(400, ErrorCode.headerMismatch, `The ${name} header is not valid Base64.`);
+}
+
+function invalidRequest(message: string): McpError {
+  return new McpError(400, ErrorCode.invalidRequest, message);
+}
