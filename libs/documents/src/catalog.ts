@@ -30,7 +30,13 @@ export class Catalog {
 
   /** The capability that `name@major` means, or the lowest major of a plain name. */
   capability(reference: string): Capability | undefined {
-    return this.get('Capability', reference) ?? this.majors(reference)[0];
+    return this.meanings(reference)[0];
+  }
+
+  /** The one capability that `name@major` means, or every major of a plain name. */
+  meanings(reference: string): readonly Capability[] {
+    const pinned = this.get('Capability', reference);
+    return pinned ? [pinned] : this.majors(reference);
   }
 
   /** Every major of a name, the lowest first. */

@@ -11,3 +11,6 @@ export * from './kinds/entitlement.ts';
 export * from './kinds/index.ts';
 export * from './kinds/policy.ts';
 export { isPattern, matchesPattern } from './patterns.ts';
+export { grpcMethodOf, grpcRegistryOf } from './backends/grpc.ts';
+export { isReservedHeader } from './backends/rest.ts';
+export * from './backends/sql-statement.ts';

@@ -10,6 +10,7 @@ import { pathOf, pathsIn } from './syntax.ts';
 import { memberOf, toJson } from './values.ts';
 
 const compiled = new LRUCache<string, Expression>({ max: 50_000 });
+const templates = new WeakMap<object, Template>();
 
 /** A compiled CEL expression. Whatever goes wrong in it is an `ExpressionError`. */
 export class Expression {
@@ -59,8 +60,12 @@ export type Template = (variables: Variables) => Json | undefined;
 
 /** Compiles a tree whose strings are CEL. A leaf that is only a path to something absent is left out. */
 export function compileTemplate(tree: Json): Template {
-  const template = templateOf(tree);
-  return (variables) => guarded(() => template(variables));
+  const known = typeof tree === 'object' && tree && templates.get(tree);
+  if (known) return known;
+  const unguarded = templateOf(tree);
+  const template: Template = (variables) => guarded(() => unguarded(variables));
+  if (typeof tree === 'object' && tree) templates.set(tree, template);
+  return template;
 }
 
 /** The fields of one variable that a template reads, or `all` if it takes the variable whole. */

@@ -1,1 +1,16 @@
+export { overBudget, type Charge } from './budgets.ts';
+export { callerNamed, identify, type Caller, type Claims, type Stranger } from './caller.ts';
+export { ceilingDigests, matchedBy, type Holdings } from './ceilings.ts';
+export { credentialsOf } from './clients.ts';
+export { decide, type Answer, type Question } from './decide.ts';
+export { factsNeeded, type FactRequest } from './facts.ts';
+export { confers, missingScopes, type Grant } from './grant.ts';
+export { compileRules, type CompiledRule, type Guard } from './guard.ts';
 export type { Identity, User } from './identity.ts';
+export { judge, screen, type ApprovalDemand, type Clearance } from './judge.ts';
+export { factUnavailable, type Reason, type Refusal } from './refusal.ts';
+export { Rulebook } from './rulebook.ts';
+export { evaluateRule, factId, type Facts } from './rules.ts';
+export { isWithdrawn, snapshotOf, type Revoked, type Snapshot } from './snapshot.ts';
+export { unmetDemands } from './tiers.ts';
+export { grantAmong, heldAmong, resolve, viewKey, viewOf, type Occasion, type View } from './view.ts';

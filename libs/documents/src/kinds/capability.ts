@@ -91,7 +91,18 @@ export const capabilitySchema = z
   .refine(({ type, uri }) => (type === 'resource') === (uri !== undefined), {
     error: 'goes with "type: resource": give both or neither',
     path: ['uri'],
+  })
+  .overwrite((capability) => {
+    const variables = variablesOfUri(capability.uri ?? '');
+    if (variables.length === 0 || capability.input.properties) return capability;
+    const properties = Object.fromEntries(variables.map((variable) => [variable, { type: 'string' }]));
+    return { ...capability, input: { ...capability.input, properties } };
   });
+
+/** The variables of a resource's URI template, which become its arguments. */
+export function variablesOfUri(uri: string): string[] {
+  return [...uri.matchAll(/\{\+?(\w+)\}/g)].map(([, variable]) => variable!);
+}
 
 export type Capability = z.output<typeof capabilitySchema>;
 export type Risk = Capability['risk'];

@@ -1,0 +1,57 @@
+import type { Backend, Capability, Policy, Rule } from '#documents';
+import { compileExpression, type Expression } from '#expressions';
+import type { JsonObject } from '#json';
+import { unmetDemands } from './tiers.ts';
+
+export interface CompiledRule {
+  policy: Policy;
+  rule: Rule;
+  /** Its name, or its place: `rule 2`. */
+  name: string;
+  condition: Expression;
+}
+
+/** All that stands between a caller who holds a capability and its backend, prepared once. */
+export class Guard {
+  /** The `deny` rules that read neither arguments nor facts. */
+  readonly hiding: CompiledRule[];
+  /** The `deny` rules that read arguments and no facts, and so can spare the reading of facts. */
+  readonly onArguments: CompiledRule[];
+  readonly onFacts: CompiledRule[];
+  readonly approvals: CompiledRule[];
+  readonly unmetDemands: string[];
+  /** When it is gone, if it is deprecated. */
+  readonly sunsetMs: number;
+  /** What expressions see as `capability`. */
+  readonly variable: JsonObject;
+
+  constructor(
+    capability: Capability,
+    readonly backend: Backend,
+    readonly policies: readonly Policy[],
+  ) {
+    const rules = policies.flatMap(compileRules);
+    const denials = rules.filter(({ rule }) => rule.deny !== undefined);
+    this.hiding = denials.filter(({ condition }) => hides(condition));
+    this.onArguments = denials.filter(({ condition }) => condition.reads('args') && !condition.reads('facts'));
+    this.onFacts = denials.filter(({ condition }) => condition.reads('facts'));
+    this.approvals = rules.filter(({ rule }) => rule.approval !== undefined);
+    this.unmetDemands = unmetDemands(capability, backend, policies);
+    this.sunsetMs = capability.deprecated ? Date.parse(capability.deprecated.sunset) : Infinity;
+    const { name, version, risk, data, cost = 0 } = capability;
+    this.variable = { name, version, risk, data, cost, domain: backend.domain };
+  }
+}
+
+export function compileRules(policy: Policy): CompiledRule[] {
+  return policy.rules.map((rule, index) => ({
+    policy,
+    rule,
+    name: rule.name ?? `rule ${index + 1}`,
+    condition: compileExpression(rule.deny ?? rule.approval!),
+  }));
+}
+
+export function hides(denial: Expression): boolean {
+  return !denial.reads('args') && !denial.reads('facts');
+}
