@@ -2,8 +2,10 @@ import 'reflect-metadata';
 import type { DynamicModule, INestApplicationContext, NestApplicationOptions, Type } from '@nestjs/common';
 import { DiscoveryModule, DiscoveryService, NestFactory } from '@nestjs/core';
 import { RpcServer } from '#rpc';
+import { startTelemetry } from '#telemetry';
 import { ConfigError, type Section } from './config.ts';
 import { type Environment, ServiceContext } from './context.ts';
+import { serveHealth } from './health.ts';
 import { contractServedBy } from './serves.ts';
 
 export interface ServiceDefinition {
@@ -34,11 +36,14 @@ const SHUTDOWN_GRACE_MS = 25_000;
 export async function bootstrap(definition: ServiceDefinition): Promise<void> {
   process.title = `mcpbus-${definition.name}`;
   process.once('disconnect', () => process.kill(process.pid, 'SIGTERM'));
+  let isReady = false;
+  if (process.env.MCPBUS_HEALTH_LISTEN) serveHealth(process.env.MCPBUS_HEALTH_LISTEN, () => isReady && !stopping);
+  let stopping: Promise<never> | undefined;
   const service = await startService(definition, process.env).catch((error: unknown) => {
     console.error(error instanceof ConfigError ? error.message : error);
     process.exit(1);
   });
-  let stopping: Promise<never> | undefined;
+  isReady = true;
   const stop = (): void => void (stopping ??= service.stop().then(() => process.exit(0)));
   process.on('SIGTERM', stop).on('SIGINT', stop);
   if (process.connected) process.send?.('ready');
@@ -48,6 +53,7 @@ export async function bootstrap(definition: ServiceDefinition): Promise<void> {
 export async function startService(definition: ServiceDefinition, env: Environment): Promise<RunningService> {
   const context = new ServiceContext(definition.name, env);
   for (const section of definition.settings ?? []) context.config.get(section);
+  const stopTelemetry = await startTelemetry(`mcpbus-${definition.name}`);
   const root: DynamicModule = {
     module: class Root {},
     global: true,
@@ -74,6 +80,7 @@ export async function startService(definition: ServiceDefinition, env: Environme
       context.until.cancel();
       await app.close();
       context.peers.close();
+      await stopTelemetry();
     },
   };
 }

@@ -19,6 +19,8 @@ export interface Environment extends Readonly<Record<string, string | undefined>
   readonly MCPBUS_LISTEN?: string;
   /** The gateway's HTTP address. Default: `0.0.0.0:8080`. */
   readonly MCPBUS_HTTP_LISTEN?: string;
+  /** Where to answer `/healthz` and `/readyz`. Default: nowhere. */
+  readonly MCPBUS_HEALTH_LISTEN?: string;
   /** A fabric's domain. */
   readonly MCPBUS_DOMAIN?: string;
   /** Tells this replica from the others, and stays the same across its restarts. Default: the host name. */

@@ -2,9 +2,9 @@ import { type DescMethod, fromJsonString, type Message, toJsonString } from '@bu
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { correlationFrom, withCorrelation } from '#correlation';
 import { accessOf, allContracts, type CallOptions, Code, type Operator, ownerOf, RpcError } from '#rpc';
 import { limitsSettings, ServiceContext } from '#service';
+import { inTrace, SpanKind } from '#telemetry';
 import { AuthenticationError, Authenticator } from '../auth/index.ts';
 
 type Request = FastifyRequest<{ Params: { service: string; method: string }; Body: string }>;
@@ -12,6 +12,8 @@ type Unary = (request: Message, options: CallOptions) => Promise<Message>;
 
 /** Gates, replay and reports take their time. */
 const TIMEOUT_MS = 300_000;
+
+const SPAN = { name: 'POST /api', kind: SpanKind.SERVER };
 
 const HTTP_STATUS: Partial<Record<Code, number>> = {
   [Code.INVALID_ARGUMENT]: 400,
@@ -58,8 +60,10 @@ export class OperatorApi implements OnModuleInit {
       );
       api.setErrorHandler((error: Error, _request, reply) => this.#fail(error, reply));
       api.post('/api/:service/:method', { bodyLimit }, (request: Request, reply) =>
-        withCorrelation(correlationFrom({ traceparent: request.headers.traceparent }), () =>
-          this.#forward(request, reply),
+        inTrace(
+          { traceparent: request.headers.traceparent },
+          () => SPAN,
+          () => this.#forward(request, reply),
         ),
       );
     });

@@ -2,7 +2,7 @@ import type { RequestListener } from 'node:http';
 import type { DynamicModule, NestApplicationOptions } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import { type Front, type ServiceContext, urlSettings } from '#service';
+import { type Front, hostAndPort, type ServiceContext, urlSettings } from '#service';
 import { McpEndpoint } from '../mcp/endpoint.ts';
 import { gatewaySettings } from '../settings.ts';
 import { drain } from './drain.ts';
@@ -34,7 +34,6 @@ export async function openFront(
     else route(request, response);
   });
 
-  const { hostname, port } = new URL(`tcp://${context.env.MCPBUS_HTTP_LISTEN ?? '0.0.0.0:8080'}`);
-  await app.listen({ host: hostname.replace(/^\[|\]$/g, ''), port: Number(port), backlog: 4096 });
+  await app.listen({ ...hostAndPort(context.env.MCPBUS_HTTP_LISTEN ?? '0.0.0.0:8080'), backlog: 4096 });
   return { app, close: () => drain(server, () => mcp.closeStreams()) };
 }

@@ -1,5 +1,6 @@
 import type { DescMethod, Message } from '@bufbuild/protobuf';
 import type { Logger } from 'pino';
+import { inSpan, type SpanDescription, SpanKind } from '#telemetry';
 import { accessOf } from '../contract.ts';
 import { Code, RpcError } from '../errors.ts';
 import { type Role, ROLES } from '../operator.ts';
@@ -30,7 +31,8 @@ export class Route {
     else if (!this.#services.includes(call.peer.service)) {
       throw new RpcError(Code.PERMISSION_DENIED, `${call.peer.service} may not call ${this.method.name}.`);
     }
-    return this.handler(request, call);
+    if (this.method.methodKind !== 'unary') return this.handler(request, call);
+    return inSpan(this.#describe, () => this.handler(request, call));
   }
 
   /** What the caller is told of a failure. The cause of an unexpected one stays in this service's log. */
@@ -40,6 +42,11 @@ export class Route {
     this.log.error({ err: error, method: this.method.name }, 'an RPC failed');
     return new RpcError(Code.INTERNAL, `${this.method.name} failed. The service's log has the cause.`);
   }
+
+  readonly #describe = (): SpanDescription => {
+    const name = `${this.method.parent.typeName}/${this.method.name}`;
+    return { name, kind: SpanKind.SERVER, attributes: { 'rpc.system.name': 'grpc', 'rpc.method': name } };
+  };
 
   /** Only the gateway signs operators in, so only the gateway can speak for one. */
   #checkOperator({ peer, operator }: Call): void {

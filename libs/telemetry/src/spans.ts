@@ -1,0 +1,91 @@
+import {
+  type Attributes,
+  type Context,
+  ROOT_CONTEXT,
+  type Span,
+  type SpanKind,
+  SpanStatusCode,
+  trace,
+  type Tracer,
+} from '@opentelemetry/api';
+import { type Correlation, correlationFrom, currentCorrelation, traceIdOf, withCorrelation } from '#correlation';
+
+export interface SpanDescription {
+  readonly name: string;
+  readonly kind?: SpanKind;
+  /** Never arguments, results or credentials. */
+  readonly attributes?: Attributes;
+}
+
+let tracer: Tracer | undefined;
+const spans = new WeakMap<Correlation, Span>();
+
+export function startTracing(): void {
+  tracer = trace.getTracer('mcpbus');
+}
+
+/** Begins work that comes from outside, under the ids that it offers. This is where a trace is sampled or not. */
+export function inTrace<T>(
+  offered: { correlationId?: unknown; traceparent?: unknown },
+  describe: () => SpanDescription,
+  work: () => Promise<T>,
+): Promise<T> {
+  const own = correlationFrom(offered);
+  if (!tracer) return withCorrelation(own, work);
+  const { name, ...options } = describe();
+  const span = tracer.startSpan(name, options, own.traceparent === offered.traceparent ? contextOf(own) : ROOT_CONTEXT);
+  const correlation = correlationFrom({ correlationId: offered.correlationId, traceparent: traceparentOf(span) });
+  return span.isRecording() ? run(span, correlation, work) : withCorrelation(correlation, work);
+}
+
+/** Runs `work` in a child span, if the current trace is sampled. If not, it costs one look at the ids. */
+export function inSpan<T>(describe: () => SpanDescription, work: () => T | Promise<T>): T | Promise<T> {
+  const parent = currentCorrelation();
+  if (!tracer || !parent || (flagsOf(parent) & 1) === 0) return work();
+  const { name, ...options } = describe();
+  const span = tracer.startSpan(name, options, contextOf(parent));
+  return run(span, { correlationId: parent.correlationId, traceparent: traceparentOf(span) }, work);
+}
+
+/** Adds to the current span, if there is one. An `error.type` marks it as failed. */
+export function annotate(attributes: Attributes): void {
+  const correlation = tracer && currentCorrelation();
+  const span = correlation && spans.get(correlation);
+  span?.setAttributes(attributes);
+  if (attributes['error.type'] !== undefined) span?.setStatus({ code: SpanStatusCode.ERROR });
+}
+
+function run<T>(span: Span, correlation: Correlation, work: () => T | Promise<T>): Promise<T> {
+  spans.set(correlation, span.setAttribute('mcpbus.correlation.id', correlation.correlationId));
+  return withCorrelation(correlation, async () => {
+    try {
+      return await work();
+    } catch (error) {
+      // A message can quote what a caller or a backend sent, so only the kind of error is kept.
+      const { code, name } = error as NodeJS.ErrnoException;
+      annotate({ 'error.type': String(code ?? name) });
+      throw error;
+    } finally {
+      span.end();
+    }
+  });
+}
+
+function contextOf(correlation: Correlation): Context {
+  const { traceparent } = correlation;
+  const parent = {
+    traceId: traceIdOf(traceparent),
+    spanId: traceparent.slice(36, 52),
+    traceFlags: flagsOf(correlation),
+  };
+  return trace.setSpanContext(ROOT_CONTEXT, { ...parent, isRemote: !spans.has(correlation) });
+}
+
+function flagsOf({ traceparent }: Correlation): number {
+  return Number.parseInt(traceparent.slice(53), 16);
+}
+
+function traceparentOf(span: Span): string {
+  const { traceId, spanId, traceFlags } = span.spanContext();
+  return `00-${traceId}-${spanId}-0${traceFlags & 1}`;
+}
