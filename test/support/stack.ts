@@ -105,6 +105,9 @@ export class Stack {
     return this.running.databaseUrl;
   }
 
+  get dataDir(): string {
+    return this.data.root;
+  }
   get postgresPid(): number {
     return Number.parseInt(readFileSync(join(this.data.postgres, 'cluster/postmaster.pid'), 'utf8'));
   }

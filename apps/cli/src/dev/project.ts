@@ -1,0 +1,51 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { parse } from 'yaml';
+import { Config, type SettingsOf } from '#service';
+import { UsageError } from '../command.ts';
+import { devSettings } from './settings.ts';
+
+export type Settings = Record<string, unknown>;
+
+/** The folder that `dev` was given: documents, and perhaps a configuration. */
+export class Project {
+  readonly folder: string;
+  readonly configFile: string;
+  readonly config: Config;
+  /** The configuration as it was written. */
+  readonly settings: Settings;
+  readonly dev: SettingsOf<typeof devSettings>;
+
+  constructor(dir: string) {
+    this.folder = resolve(dir);
+    if (!statSync(this.folder, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new UsageError(`${dir} is not a folder. Give a folder of documents, or start one with "mcpbus init".`);
+    }
+    this.configFile = join(this.folder, 'mcpbus.config.yaml');
+    const exists = existsSync(this.configFile);
+    this.config = exists ? Config.load(this.configFile) : new Config({});
+    this.settings = (exists && parse(readFileSync(this.configFile, 'utf8'))) || {};
+    this.dev = this.config.get(devSettings);
+  }
+
+  moduleUrl(specifier: string): string {
+    if (specifier.startsWith('mcpbus/')) return import.meta.resolve(specifier);
+    return pathToFileURL(resolve(this.folder, specifier)).href;
+  }
+
+  get teamFabrics(): Map<string, string> {
+    return new Map(Object.entries(this.dev.fabrics).map(([domain, module]) => [domain, this.moduleUrl(module)]));
+  }
+}
+
+/** Later layers win, except that lists are joined: a project adds issuers and roles to those that `dev` needs. */
+export function mergeSettings(...layers: unknown[]): unknown {
+  return layers.reduce((under, over) => {
+    if (Array.isArray(under) && Array.isArray(over)) return [...under, ...over];
+    if (!isMap(under) || !isMap(over)) return over ?? under;
+    return Object.fromEntries(Object.keys({ ...under, ...over }).map((key) => [key, mergeSettings(under[key], over[key])]));
+  });
+}
+
+const isMap = (value: unknown): value is Settings => value instanceof Object && !Array.isArray(value);

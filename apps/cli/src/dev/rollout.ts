@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { pino } from 'pino';
+import type { Document } from '#documents';
+import { FabricService } from '#proto/fabric/v1/fabric';
+import { PdpService } from '#proto/pdp/v1/pdp';
+import { DevService } from '#proto/registry/v1/dev';
+import { Cancellation, follow, Peers } from '#rpc';
+import { printError } from '../output.ts';
+import type { Services } from './services.ts';
+import type { Topology } from './topology.ts';
+
+/** The name in the certificate with which `dev` itself calls the services. */
+export const DEV = { service: 'dev' };
+
+const APPLY_TIMEOUT_MS = 300_000;
+const LIVE_TIMEOUT_MS = 60_000;
+const log = pino({ enabled: false });
+
+/** Takes documents to the registry, and sees them through to the PDPs and fabrics. */
+export class Rollout implements Disposable {
+  readonly #peers: Peers;
+  readonly #until = new Cancellation();
+
+  constructor(
+    private readonly topology: Topology,
+    private readonly services: Services,
+  ) {
+    this.#peers = new Peers((peer) => topology.addresses(peer), topology.tlsFolder(DEV), log);
+  }
+
+  async apply(documents: readonly Document[]): Promise<number> {
+    const request = { documentsJson: Buffer.from(JSON.stringify(documents)) };
+    const { revision } = await this.#peers.client(DevService).applyFolder(request, { timeoutMs: APPLY_TIMEOUT_MS });
+    return revision;
+  }
+
+  /** Keeps a fabric running for every domain, also for those that `mcpbus apply` brings. */
+  followDomains(): Promise<void> {
+    return follow(
+      (options) => this.#peers.client(DevService).watchDomains({}, options),
+      async ({ domains }) => {
+        await Promise.all(domains.map((domain) => this.services.start('fabric', domain).catch(printError)));
+      },
+      { until: this.#until, log },
+    );
+  }
+
+  /** Resolves when every PDP, and every fabric that the documents need, works from that revision or a later one. */
+  async untilLive(revision: number, documents: readonly Document[]): Promise<void> {
+    const domains = new Set(documents.flatMap((document) => (document.kind === 'Backend' ? [document.domain] : [])));
+    await Promise.all([...domains].map((domain) => this.services.start('fabric', domain)));
+    await Promise.all([undefined, ...domains].map((domain) => this.#untilAt(revision, domain)));
+  }
+
+  [Symbol.dispose](): void {
+    this.#until.cancel();
+    this.#peers.close();
+  }
+
+  async #untilAt(wanted: number, domain: string | undefined): Promise<void> {
+    const peer = { service: domain ? 'fabric' : 'pdp', domain };
+    for (const deadline = Date.now() + LIVE_TIMEOUT_MS; Date.now() < deadline; await sleep(25)) {
+      const revisions = await this.#revisions(domain).catch(() => []);
+      if (revisions.filter(({ revision }) => revision >= wanted).length === this.topology.replicas(peer).length) return;
+    }
+    throw new Error(`Revision ${wanted} is applied, but has not reached ${domain ? `the ${domain} fabric` : 'the PDP'}.`);
+  }
+
+  async #revisions(domain: string | undefined): Promise<{ revision: number }[]> {
+    const replicas = await (domain ? this.#peers.each(FabricService, domain) : this.#peers.each(PdpService));
+    return Promise.all((replicas as unknown as { getRevision(request: object): Promise<{ revision: number }> }[]).map((replica) => replica.getRevision({})));
+  }
+}

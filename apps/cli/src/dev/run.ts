@@ -1,0 +1,58 @@
+import { DataFolder } from '../data-folder.ts';
+import { note, print, printError } from '../output.ts';
+import { checkedDocuments } from './documents.ts';
+import { greet } from './greeting.ts';
+import { Project } from './project.ts';
+import { prepareStack, type StackOptions } from './stack.ts';
+import { Edits } from './watch.ts';
+
+export async function runDev(dir: string, options: StackOptions): Promise<never> {
+  const project = new Project(dir);
+  const cleanup = new AsyncDisposableStack();
+  try {
+    await Promise.race([serve(project, new DataFolder(), options, cleanup), interruption()]);
+  } catch (error) {
+    printError(error);
+    process.exitCode = 1;
+  }
+  await cleanup.disposeAsync();
+  process.exit(); // A service that was still starting has nothing to stop it by.
+}
+
+async function serve(project: Project, data: DataFolder, options: StackOptions, cleanup: AsyncDisposableStack) {
+  process.chdir(project.folder); // Paths in the configuration are relative to it.
+  const stack = await prepareStack(project, data, options, cleanup);
+  const { values, services, rollout } = stack;
+  const edits = cleanup.use(await Edits.of(project.folder, data.root));
+
+  const [documents] = await Promise.all([checkedDocuments(project, values), services.start('registry')]);
+  let revision = await rollout.apply(documents);
+  await Promise.all([
+    ...(['entitlements', 'ledger', 'pdp', 'gateway'] as const).map((service) => services.start(service)),
+    rollout.followDomains(),
+  ]);
+  await rollout.untilLive(revision, documents);
+  greet(stack, documents, project.folder, data);
+
+  for await (const paths of edits) {
+    if (paths.includes(project.configFile)) note('mcpbus.config.yaml changed; it is read at the next start');
+    try {
+      const edited = await checkedDocuments(project, values);
+      revision = await rollout.apply(edited);
+      await rollout.untilLive(revision, edited).then(() => print(`revision ${revision} is live`), printError);
+    } catch (error) {
+      printError(error);
+      note(`keeping revision ${revision}`);
+    }
+  }
+}
+
+/**
+ * Resolves at the first signal, or when a program that forked us is gone.
+ * One Ctrl-C can arrive twice, from the terminal and through npm, so later signals are ignored.
+ */
+function interruption(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) process.on(event, () => resolve());
+  });
+}

@@ -1,0 +1,28 @@
+import { runCli } from '../../../test/support/cli.ts';
+import { temporaryFolder } from '../../../test/support/temporary-folder.ts';
+import { mergeSettings } from '../src/dev/project.ts';
+import { printable } from '../src/output.ts';
+
+test.each([
+  [['--help'], 0],
+  [['no-such-command'], 2],
+  [['dev'], 2],
+  [['dev', '.', '--port', '80a'], 2],
+  [['dev', '.', '--replicas', 'gatway=2'], 2],
+  [['dev', 'no-such-folder'], 2],
+  [['tools', 'agent'], 1],
+])('mcpbus %j exits with %i', async (args, status) => {
+  expect(await runCli(args, { cwd: temporaryFolder() })).toMatchObject({ status });
+});
+
+test('text cannot act on the terminal, and JSON keeps its meaning', () => {
+  const text = 'a\u001b[2J\u009b\r\u202eb';
+  expect(printable(text)).toBe(String.raw`a\u001b[2J\u009b\u000d\u202eb`);
+  expect(JSON.parse(printable(JSON.stringify(text)))).toBe(text);
+});
+
+test("a project's settings add to lists and replace other values", () => {
+  const generated = { log: { level: 'warn' }, identity: { issuers: ['dev'] } };
+  const own = { log: { level: 'debug' }, identity: { issuers: ['company'] } };
+  expect(mergeSettings(generated, undefined, own)).toEqual({ ...own, identity: { issuers: ['dev', 'company'] } });
+});
