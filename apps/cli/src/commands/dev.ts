@@ -19,10 +19,13 @@ export default function declare(program: Command): void {
 }
 
 function replicaCounts(text: string): Record<string, number> {
-  const pairs = text.includes('=') ? text.split(',').map((pair) => pair.split('=')) : SERVICES.map((one) => [one, text]);
+  const pairs = text.includes('=')
+    ? text.split(',').map((pair) => pair.split('='))
+    : SERVICES.map((one) => [one, text]);
   return Object.fromEntries(
     pairs.map(([service = '', count = '']) => {
-      if (!SERVICES.some((one) => one === service)) throw new InvalidArgumentError(`The services are ${SERVICES.join(', ')}.`);
+      if (!SERVICES.some((one) => one === service))
+        throw new InvalidArgumentError(`The services are ${SERVICES.join(', ')}.`);
       return [service, integer(1, 9)(count)];
     }),
   );

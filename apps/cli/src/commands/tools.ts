@@ -4,7 +4,10 @@ import { collect, examples, lazily } from '../command.ts';
 export default function declare(program: Command): void {
   asClient(program.command('tools'))
     .description('List the tools that a client sees on the dev stack')
-    .addHelpText('after', examples('mcpbus tools support-agent', 'mcpbus tools support-agent --user ana --group support'))
+    .addHelpText(
+      'after',
+      examples('mcpbus tools support-agent', 'mcpbus tools support-agent --user ana --group support'),
+    )
     .action(lazily(() => import('../agent/tools.ts'), 'listTools'));
 
   asClient(program.command('call'))

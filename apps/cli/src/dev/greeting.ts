@@ -27,7 +27,10 @@ Ctrl-C stops everything.`);
 /** A read that has an example, with a client that holds it; failing that, a pattern to fill in. */
 function firstCall(catalog: Catalog): { client: string; call: string } {
   const clients = [...catalog.all('Client').values()];
-  const read = catalog.all('Capability').values().find((one) => one.type === 'tool' && !isWrite(one) && one.examples[0]);
+  const read = catalog
+    .all('Capability')
+    .values()
+    .find((one) => one.type === 'tool' && !isWrite(one) && one.examples[0]);
   const grants = ({ name }: { name: string }) => catalog.get('Entitlement', name)?.capabilities.includes(read!.name);
   const holder = read && clients.find(({ entitlements }) => entitlements.some(grants));
   if (!holder) return { client: clients[0]?.name ?? 'CLIENT', call: 'TOOL name=value' };

@@ -44,7 +44,9 @@ export function mergeSettings(...layers: unknown[]): unknown {
   return layers.reduce((under, over) => {
     if (Array.isArray(under) && Array.isArray(over)) return [...under, ...over];
     if (!isMap(under) || !isMap(over)) return over ?? under;
-    return Object.fromEntries(Object.keys({ ...under, ...over }).map((key) => [key, mergeSettings(under[key], over[key])]));
+    return Object.fromEntries(
+      Object.keys({ ...under, ...over }).map((key) => [key, mergeSettings(under[key], over[key])]),
+    );
   });
 }
 

@@ -63,11 +63,17 @@ export class Rollout implements Disposable {
       const revisions = await this.#revisions(domain).catch(() => []);
       if (revisions.filter(({ revision }) => revision >= wanted).length === this.topology.replicas(peer).length) return;
     }
-    throw new Error(`Revision ${wanted} is applied, but has not reached ${domain ? `the ${domain} fabric` : 'the PDP'}.`);
+    throw new Error(
+      `Revision ${wanted} is applied, but has not reached ${domain ? `the ${domain} fabric` : 'the PDP'}.`,
+    );
   }
 
   async #revisions(domain: string | undefined): Promise<{ revision: number }[]> {
     const replicas = await (domain ? this.#peers.each(FabricService, domain) : this.#peers.each(PdpService));
-    return Promise.all((replicas as unknown as { getRevision(request: object): Promise<{ revision: number }> }[]).map((replica) => replica.getRevision({})));
+    return Promise.all(
+      (replicas as unknown as { getRevision(request: object): Promise<{ revision: number }> }[]).map((replica) =>
+        replica.getRevision({}),
+      ),
+    );
   }
 }

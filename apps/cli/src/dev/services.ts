@@ -54,7 +54,9 @@ export class Services implements AsyncDisposable {
     const startReplica = async (replica: Replica) => {
       const env = this.#environment(peer, replica);
       if (!split) return void this.#running.push({ ...peer, running: await startService(definition, env) });
-      const command = teamModule ? [beside(import.meta.url, 'team-fabric.js'), teamModule] : [beside(module, 'main.js')];
+      const command = teamModule
+        ? [beside(import.meta.url, 'team-fabric.js'), teamModule]
+        : [beside(module, 'main.js')];
       const supervisor = new Supervisor({ ...replica, command, env, onSpawn: (pid) => onSpawn(replica.name, pid) });
       this.#running.push({ ...peer, running: supervisor });
       await supervisor.start();

@@ -40,17 +40,27 @@ export async function prepareStack(
   const gateways = gatewayPorts.map((one) => `http://127.0.0.1:${one}`);
   const url = gateways[0]!;
 
-  const databaseUrl = process.env.DATABASE_URL || cleanup.adopt(await startPostgres(data.postgres), (it) => it.stop()).url;
+  const databaseUrl =
+    process.env.DATABASE_URL || cleanup.adopt(await startPostgres(data.postgres), (it) => it.stop()).url;
   const systems = cleanup.adopt(await startSystems(project, data, databaseUrl), (it) => it.stop?.());
   const provider = cleanup.adopt(await startIdentityProvider({ dataDir: data.root, busUrl: url }), (it) => it.close());
   for (const [name, value] of Object.entries(provider.secrets)) writePrivately(data.keys('gateway'), name, value);
 
   const authority = await CertificateAuthority.create();
   await authority.issue(DEV, topology.tlsFolder(DEV));
-  const settings = mergeSettings({ log: { level: 'warn' } }, provider.config, systems.settings, project.settings, { registry: { dev: true } });
+  const settings = mergeSettings({ log: { level: 'warn' } }, provider.config, systems.settings, project.settings, {
+    registry: { dev: true },
+  });
   await writeFile(topology.configFile, stringify({ ...(settings as Settings), url, services: topology.settings }));
 
-  const running: RunningStack = { pid: process.pid, url, gateways, issuer: provider.issuer, databaseUrl, processes: {} };
+  const running: RunningStack = {
+    pid: process.pid,
+    url,
+    gateways,
+    issuer: provider.issuer,
+    databaseUrl,
+    processes: {},
+  };
   const announce = () => writePrivately(data.root, basename(data.stackFile), JSON.stringify(running));
   announce();
   const services = new Services({
@@ -66,7 +76,13 @@ export async function prepareStack(
       announce();
     },
   });
-  return { url, passcode: provider.passcode, values: systems.values, services: cleanup.use(services), rollout: cleanup.use(new Rollout(topology, services)) };
+  return {
+    url,
+    passcode: provider.passcode,
+    values: systems.values,
+    services: cleanup.use(services),
+    rollout: cleanup.use(new Rollout(topology, services)),
+  };
 }
 
 /** Gateway replicas take the ports after the first. */

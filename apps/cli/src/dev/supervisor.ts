@@ -40,7 +40,7 @@ export class Supervisor implements RunningService {
   }
 
   async #keepAlive(): Promise<void> {
-    for (let delayMs = RESTART_DELAY_MS.least; ; ) {
+    for (let delayMs = RESTART_DELAY_MS.least; ;) {
       const cause = await this.#exit();
       if (!this.#stopping) note(`${this.service.name} ended (${cause}); starting it again`);
       await sleep(delayMs);
