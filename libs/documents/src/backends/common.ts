@@ -10,4 +10,5 @@ export const backendFields = {
   domain: domain.describe('The fabric that serves it, and the team that reviews its use.'),
   owner: text.describe('Who answers for it, such as a team’s e-mail address.'),
   auth: authSchema.optional().describe('The credential that the backend sees.'),
+  inFlight: z.int().positive().optional().describe('The most calls that each fabric replica sends it at a time.'),
 };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { text } from '../fields.ts';
+import { listOf, text } from '../fields.ts';
 import { backendType } from './backend-type.ts';
 import { backendFields } from './common.ts';
 
@@ -10,5 +10,6 @@ export const handler = backendType({
   }),
   call: z.strictObject({
     handler: text.describe('The name that the function is registered under.'),
+    uses: listOf(text).default([]).describe('The capabilities of its own domain that the function may call.'),
   }),
 });

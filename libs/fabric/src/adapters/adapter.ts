@@ -14,8 +14,13 @@ export type OpenAdapter<Type extends BackendTypeName> = (backend: BackendOf<Type
 export interface Adapter {
   /** Does once, on a capability's first call, whatever does not depend on the arguments. */
   prepare(capability: Capability): Operation;
-  /** Rejects if the backend is not well. An MCP server resolves with what it lists. */
-  probe(attempt: Attempt): Promise<JsonObject | void>;
+  /**
+   * Rejects if the backend is not well. An MCP server resolves with what it lists: with `asks`, what it lists for a
+   * client that can answer questions.
+   */
+  probe(attempt: Attempt, asks?: boolean): Promise<JsonObject | void>;
+  /** For a backend that reports changes to a resource. Settles when it no longer does. */
+  watch?(capability: Capability, call: BackendCall, attempt: Attempt, watcher: Watcher): Promise<void>;
   /** Comes after the last call has ended. */
   close(): Promise<void>;
 }
@@ -30,6 +35,28 @@ export interface BackendCall extends Caller {
   readonly argumentsJson: string;
   /** For a backend that takes one. The same for every retry of a write. */
   readonly idempotencyKey?: string | undefined;
+  /** The MCP method, where it is not `tools/call`. */
+  readonly method?: string | undefined;
+  /** The URI of a resource. */
+  readonly uri?: string | undefined;
+  readonly conversation?: Conversation | undefined;
+}
+
+/** The way back to a caller who wants to hear more than the result. */
+export interface Conversation {
+  /** The kinds of question that may be asked, as MCP ClientCapabilities. */
+  readonly capabilities: JsonObject;
+  readonly wantsProgress: boolean;
+  readonly logLevel: string;
+  /** Passes on progress or a log message, if the caller wants it. */
+  notify(method: string, params: JsonObject): void;
+  /** Puts MCP InputRequests to the caller. Undefined if no answers came. */
+  ask(requests: JsonObject): Promise<JsonObject | undefined>;
+}
+
+export interface Watcher {
+  subscribed(): void;
+  updated(): void;
 }
 
 /** One try at reaching the backend. */
@@ -48,10 +75,10 @@ export type Answer =
   /** JSON as the backend wrote it, not yet checked, so that it need not be written again. */
   | { readonly kind: 'json'; readonly text: string }
   /** Data that the adapter built. A long number is an ExactNumber or a string. */
-  | { readonly kind: 'value'; readonly value: Json }
+  | { readonly kind: 'value'; readonly value: Json; readonly text?: string | undefined }
   | { readonly kind: 'text'; readonly text: string; readonly mimeType?: string | undefined }
   | { readonly kind: 'binary'; readonly bytes: Buffer; readonly mimeType: string }
   /** An error, in words for a model. The fabric cuts it short, and removes addresses and credentials. */
-  | { readonly kind: 'error'; readonly text: string }
-  /** The result of an MCP request. */
-  | { readonly kind: 'mcp'; readonly result: JsonObject };
+  | { readonly kind: 'error'; readonly text: string; readonly code?: number | undefined; readonly data?: JsonObject }
+  /** The result of an MCP request; `text` is the same as the server wrote it. */
+  | { readonly kind: 'mcp'; readonly result: JsonObject; readonly text?: string | undefined };

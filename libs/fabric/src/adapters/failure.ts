@@ -1,3 +1,6 @@
+import bytes from 'bytes';
+import type { Cancellation } from '#rpc';
+
 export type FailureKind =
   /** Proof that the request did not reach the backend. */
   | 'not_sent'
@@ -30,4 +33,17 @@ export class BackendFailure extends Error {
       ? new BackendFailure('no_answer', 'The backend gave no answer.', cause)
       : new BackendFailure('not_sent', 'The backend cannot be reached.', cause);
   }
+
+  static tooLarge(limitBytes: number): BackendFailure {
+    const limit = bytes.format(limitBytes, { unitSeparator: ' ' })?.replace(/(?<=[KMG])B/, 'iB');
+    return new BackendFailure('bad_answer', `The backend's answer is larger than the result limit of ${limit}.`);
+  }
+}
+
+/** Waits for something that must come before sending, and that other calls may wait for too. */
+export function beforeSending<T>(pending: Promise<T>, cancellation: Cancellation): Promise<T> {
+  return new Promise((resolve, reject) => {
+    pending.then(resolve, reject);
+    cancellation.onCancel(() => reject(BackendFailure.lost(false)));
+  });
 }

@@ -1,0 +1,86 @@
+import { createRequire } from 'node:module';
+import { isJsonObject, type Json, type JsonObject, parseJson } from '#json';
+import type { Attempt } from '../adapter.ts';
+
+const manifest = createRequire(import.meta.url)('#package') as { version: string };
+
+export const MODERN_VERSION = '2026-07-28';
+export const LEGACY_VERSIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05'];
+export const META = 'io.modelcontextprotocol/';
+export const CLIENT_INFO = { name: 'mcpbus', version: manifest.version };
+export const MISSING_CAPABILITY = -32021;
+
+/** A JSON-RPC message from a server. */
+export interface Message {
+  readonly id?: Json;
+  readonly method?: Json;
+  readonly params?: JsonObject;
+  readonly result?: Json;
+  readonly error?: { readonly code?: Json; readonly message?: Json; readonly data?: Json };
+}
+
+/** A response, with what the transport knows of it. */
+export interface Reply extends Message {
+  /** The result as the server wrote it, where that could be cut out. */
+  readonly resultText?: string;
+  /** The HTTP status, if it was an error. */
+  readonly status?: number;
+}
+
+export interface Outgoing {
+  readonly id: number;
+  readonly text: string;
+  readonly headers?: Record<string, string> | undefined;
+}
+
+/** Takes a request or a notification from the server. */
+export type Hear = (message: Message) => void;
+
+/** Carries the messages of one session. */
+export interface Transport {
+  /** Whether the server sees that a request was given up, without being told. */
+  readonly hangsUp: boolean;
+  /** Whether the server has given this session an id. */
+  readonly isNamed: boolean;
+  /** Settles if the transport can carry no more. */
+  readonly lost: Promise<void>;
+  /** The protocol version, once it is agreed. */
+  version: string | undefined;
+  /** `hear` gets what else the server says about this request. */
+  request(outgoing: Outgoing, attempt: Attempt, hear: Hear): Promise<Reply>;
+  /** Sends a notification or a response. */
+  tell(text: string, attempt: Attempt): Promise<void>;
+  /** Hears what belongs to no request. Resolves once it is listening; `ended` is called if that stops. */
+  listen(attempt: Attempt, hear: Hear, ended: () => void): Promise<void>;
+  close(attempt: Attempt): Promise<void>;
+}
+
+/** The two orders in which the SDKs write a response. */
+const RESULT_LAST = /^\{"jsonrpc":"2\.0","id":(\d+),"result":(?=\{)/;
+const RESULT_FIRST = /,"jsonrpc":"2\.0","id":(\d+)\}$/;
+const RESULT_KEY = '{"result":';
+
+/** Undefined if the text is no message. A result that parses by itself can be passed on without being written again. */
+export function readMessage(text: string): Reply | undefined {
+  const head = RESULT_LAST.exec(text);
+  const tail = !head && text.startsWith(RESULT_KEY) ? RESULT_FIRST.exec(text.slice(-48)) : null;
+  const resultText =
+    head && text.endsWith('}')
+      ? text.slice(head[0].length, -1)
+      : tail && text.slice(RESULT_KEY.length, -tail[0].length);
+  const result = resultText ? objectIn(resultText) : undefined;
+  return result && resultText ? { id: Number((head ?? tail)?.[1]), result, resultText } : objectIn(text);
+}
+
+export function isReply(message: Message): boolean {
+  return message.method === undefined;
+}
+
+function objectIn(text: string): JsonObject | undefined {
+  try {
+    const value = parseJson(text);
+    return isJsonObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
