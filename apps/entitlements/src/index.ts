@@ -1,0 +1,29 @@
+import { Module } from '@nestjs/common';
+import { ServiceContext, type ServiceDefinition } from '#service';
+import { Ceilings } from './ceilings/ceilings.ts';
+import { ApprovalVoider } from './revocations/approval-voider.ts';
+import { RevocationHistory } from './revocations/history.ts';
+import { Leases } from './revocations/leases.ts';
+import { Revoker } from './revocations/revoker.ts';
+import { entitlementsSettings } from './settings.ts';
+import { Store } from './store.ts';
+import { UsageRelay } from './usage/relay.ts';
+
+@Module({
+  providers: [
+    { provide: Store, useFactory: (context: ServiceContext) => Store.open(context), inject: [ServiceContext] },
+    Ceilings,
+    RevocationHistory,
+    Leases,
+    ApprovalVoider,
+    Revoker,
+    UsageRelay,
+  ],
+})
+class EntitlementsModule {}
+
+export const service: ServiceDefinition = {
+  name: 'entitlements',
+  module: EntitlementsModule,
+  settings: [entitlementsSettings],
+};

@@ -1,0 +1,109 @@
+import type { MessageInitShape } from '@bufbuild/protobuf';
+import type { OnModuleDestroy } from '@nestjs/common';
+import { correlationFrom, currentCorrelation } from '#correlation';
+import {
+  type ConfirmationSchema,
+  type ListRevocationsRequest,
+  type RevocationRequest,
+  RevocationService,
+} from '#proto/entitlements/v1/revocation';
+import { newId, openLedgerSpool, type OperatorRecord, type Spool } from '#records';
+import { type Call, Code, holds, type Operator, requireRole, RpcError } from '#rpc';
+import { Serves, ServiceContext } from '#service';
+import { Ceilings } from '../ceilings/ceilings.ts';
+import type { RevocationEvent } from '../gen/client.ts';
+import { entitlementsSettings } from '../settings.ts';
+import { ApprovalVoider } from './approval-voider.ts';
+import { type Revocation, RevocationHistory } from './history.ts';
+import { Leases } from './leases.ts';
+import { type Target, targetOf } from './target.ts';
+
+type Confirmation = MessageInitShape<typeof ConfirmationSchema>;
+
+@Serves(RevocationService)
+export class Revoker implements OnModuleDestroy {
+  readonly #spool: Spool;
+
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly ceilings: Ceilings,
+    private readonly history: RevocationHistory,
+    private readonly leases: Leases,
+    private readonly voider: ApprovalVoider,
+  ) {
+    this.#spool = openLedgerSpool(context);
+  }
+
+  async revoke(request: RevocationRequest, { operator }: Call): Promise<Confirmation> {
+    const target = this.#authorize(request, operator);
+    // A misspelt name must not look like a success.
+    if (this.ceilings.lacks(target)) throw new RpcError(Code.NOT_FOUND, `No ${target.kind} is named ${target.name}.`);
+    return this.#change({ ...target, revoked: true, operator: operator.name, reason: request.reason });
+  }
+
+  async restore(request: RevocationRequest, { operator }: Call): Promise<Confirmation> {
+    const target = this.#authorize(request, operator);
+    if (!(await this.history.everRevoked(target))) {
+      throw new RpcError(Code.NOT_FOUND, `The ${target.kind} ${target.name} has not been revoked.`);
+    }
+    // Approvals from before the revocation must not come back to life.
+    if (!(await this.voider.voidFor(target))) {
+      throw new RpcError(Code.UNAVAILABLE, 'Nothing can be restored until the ledger has voided earlier approvals.');
+    }
+    return this.#change({ ...target, revoked: false, operator: operator.name, reason: request.reason });
+  }
+
+  async listRevocations({ atMs }: ListRevocationsRequest, { signedIn }: Call): Promise<{ revocations: Revocation[] }> {
+    const revocations = await this.history.inForce(atMs ? new Date(atMs) : undefined);
+    const concerns = (operator: Operator, revocation: Revocation): boolean =>
+      this.ceilings
+        .domainsOf(targetOf(revocation))
+        .some((domain) => holds(operator, 'operator', domain) || holds(operator, 'auditor', domain));
+    return { revocations: revocations.filter((revocation) => !signedIn || concerns(signedIn, revocation)) };
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await this.#spool.close();
+  }
+
+  #authorize(request: RevocationRequest, operator: Operator): Target {
+    const target = targetOf(request);
+    for (const domain of this.ceilings.domainsOf(target)) requireRole(operator, 'operator', domain);
+    return target;
+  }
+
+  async #change(change: Parameters<RevocationHistory['append']>[0]): Promise<Confirmation> {
+    const { confirmWithin } = this.context.config.get(entitlementsSettings);
+    const event = await this.history.append(change);
+    await this.#record(event);
+    const leases = await this.leases.awaitConfirmation(event.version, confirmWithin);
+    const approvalsVoided = await this.voider.voidFor({ version: event.version });
+    return {
+      confirmed: leases.filter(({ version }) => version >= event.version).map(({ instance }) => instance),
+      unconfirmed: leases
+        .filter(({ version }) => version < event.version)
+        .map(({ instance, writesUntil, readsUntil }) => ({
+          instance,
+          writesStopAt: writesUntil.toISOString(),
+          stopsAt: readsUntil.toISOString(),
+        })),
+      approvalsVoided,
+    };
+  }
+
+  #record(event: RevocationEvent): Promise<void> {
+    const [domain, ...others] = this.ceilings.domainsOf(targetOf(event));
+    const record: OperatorRecord = {
+      kind: 'action',
+      id: newId(),
+      time: event.time.toISOString(),
+      correlation: (currentCorrelation() ?? correlationFrom()).correlationId,
+      operator: event.operator,
+      action: event.revoked ? 'revoke' : 'restore',
+      target: `${event.kind} ${event.name}`,
+      domain: domain === '*' || others.length > 0 ? undefined : domain,
+      details: { reason: event.reason },
+    };
+    return this.#spool.append(JSON.stringify(record));
+  }
+}
