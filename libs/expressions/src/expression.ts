@@ -7,6 +7,7 @@ import { resetMeter } from './meter.ts';
 import { programOf, type Program, type Variables } from './program.ts';
 import { parse } from './standard.ts';
 import { pathOf, pathsIn } from './syntax.ts';
+import { TypeCheck, type Mistake, type Shapes } from './type-check.ts';
 import { memberOf, toJson } from './values.ts';
 
 const compiled = new LRUCache<string, Expression>({ max: 50_000 });
@@ -14,7 +15,7 @@ const templates = new WeakMap<object, Template>();
 
 /** A compiled CEL expression. Whatever goes wrong in it is an `ExpressionError`. */
 export class Expression {
-  readonly syntax: ASTNode;
+  private readonly syntax: ASTNode;
   /** What it reads, each as a variable and the fields below it: `['args', 'order_id']`. */
   readonly paths: readonly (readonly string[])[];
   readonly #program: Program;
@@ -36,6 +37,14 @@ export class Expression {
   /** Its value, which must be true or false. */
   test(variables: Variables): boolean {
     return guarded(() => truth(this.#program(variables)));
+  }
+
+  /** What is wrong with it, given the shapes of its variables and the type that it must have. */
+  mistakes(variables: Shapes, type?: string): Mistake[] {
+    const check = new TypeCheck();
+    const shape = check.shapeOf(this.syntax, variables);
+    if (type) check.expect(this.syntax, shape, type);
+    return check.mistakes;
   }
 
   /** As a leaf of a template, where a plain path to something absent gives undefined. */

@@ -2,3 +2,4 @@ export { ExpressionError } from './errors.ts';
 export { compileExpression, compileTemplate, fieldsRead, type Expression, type Template } from './expression.ts';
 export { compilePattern } from './patterns.ts';
 export type { Variables } from './program.ts';
+export type { Mistake, Shape, Shapes } from './type-check.ts';

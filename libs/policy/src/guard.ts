@@ -1,7 +1,6 @@
 import type { Backend, Capability, Policy, Rule } from '#documents';
 import { compileExpression, type Expression } from '#expressions';
 import type { JsonObject } from '#json';
-import { unmetDemands } from './tiers.ts';
 
 export interface CompiledRule {
   policy: Policy;
@@ -19,7 +18,6 @@ export class Guard {
   readonly onArguments: CompiledRule[];
   readonly onFacts: CompiledRule[];
   readonly approvals: CompiledRule[];
-  readonly unmetDemands: string[];
   /** When it is gone, if it is deprecated. */
   readonly sunsetMs: number;
   /** What expressions see as `capability`. */
@@ -29,6 +27,8 @@ export class Guard {
     capability: Capability,
     readonly backend: Backend,
     readonly policies: readonly Policy[],
+    /** The controls that its risk demands and it lacks. */
+    readonly unmetDemands: readonly string[],
   ) {
     const rules = policies.flatMap(compileRules);
     const denials = rules.filter(({ rule }) => rule.deny !== undefined);
@@ -36,7 +36,6 @@ export class Guard {
     this.onArguments = denials.filter(({ condition }) => condition.reads('args') && !condition.reads('facts'));
     this.onFacts = denials.filter(({ condition }) => condition.reads('facts'));
     this.approvals = rules.filter(({ rule }) => rule.approval !== undefined);
-    this.unmetDemands = unmetDemands(capability, backend, policies);
     this.sunsetMs = capability.deprecated ? Date.parse(capability.deprecated.sunset) : Infinity;
     const { name, version, risk, data, cost = 0 } = capability;
     this.variable = { name, version, risk, data, cost, domain: backend.domain };

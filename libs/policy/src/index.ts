@@ -9,7 +9,7 @@ export { compileRules, type CompiledRule, type Guard } from './guard.ts';
 export type { Identity, User } from './identity.ts';
 export { judge, screen, type ApprovalDemand, type Clearance } from './judge.ts';
 export { factUnavailable, type Reason, type Refusal } from './refusal.ts';
-export { Rulebook } from './rulebook.ts';
+export { Rulebook, TrialRulebook } from './rulebook.ts';
 export { evaluateRule, factId, type Facts } from './rules.ts';
 export { isWithdrawn, snapshotOf, type Revoked, type Snapshot } from './snapshot.ts';
 export { unmetDemands } from './tiers.ts';

@@ -1,9 +1,10 @@
-import type { Capability, Catalog, Client, Policy } from '#documents';
+import type { Backend, Capability, Catalog, Client, Policy } from '#documents';
 import { compileExpression } from '#expressions';
 import { Holdings } from './ceilings.ts';
 import { ClientIndex } from './clients.ts';
 import { Guard, hides } from './guard.ts';
 import type { Identity } from './identity.ts';
+import { unmetDemands } from './tiers.ts';
 
 /** What follows from one catalog that has passed the gates. Each part is worked out when it is first needed. */
 export class Rulebook {
@@ -40,7 +41,7 @@ export class Rulebook {
     let guard = this.#guards.get(capability);
     if (guard) return guard;
     const backend = this.catalog.backendOf(capability);
-    if (backend) this.#guards.set(capability, (guard = new Guard(capability, backend, this.policiesOf(capability))));
+    if (backend) this.#guards.set(capability, (guard = this.createGuard(capability, backend)));
     return guard;
   }
 
@@ -49,6 +50,11 @@ export class Rulebook {
     return (this.#hidesByUser ??= [...this.catalog.all('Policy').values()].some(({ rules }) =>
       rules.some(({ deny }) => deny?.includes('user') && hides(compileExpression(deny))),
     ));
+  }
+
+  protected createGuard(capability: Capability, backend: Backend): Guard {
+    const policies = this.policiesOf(capability);
+    return new Guard(capability, backend, policies, unmetDemands(capability, backend, policies));
   }
 
   #indexPolicies(): Map<string, Policy[]> {
@@ -61,5 +67,23 @@ export class Rulebook {
       }
     }
     return index;
+  }
+}
+
+/** The same catalog under one policy alone, so that no other team's policy can make its tests pass or fail. */
+export class TrialRulebook extends Rulebook {
+  constructor(
+    private readonly whole: Rulebook,
+    private readonly policy: Policy,
+  ) {
+    super(whole.catalog);
+  }
+
+  override holdingsOf(name: string): Holdings | undefined {
+    return this.whole.holdingsOf(name);
+  }
+
+  protected override createGuard(capability: Capability, backend: Backend): Guard {
+    return new Guard(capability, backend, [this.policy], []);
   }
 }

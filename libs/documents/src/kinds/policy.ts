@@ -44,13 +44,14 @@ const test = z.strictObject({
   name: text.optional().describe('What the test shows.'),
   client: text.describe('The Client that calls.'),
   user: user.nullish().describe('The user it acts for: a name, or `{ name, groups }`. Default: none.'),
+  groups: listOf(text).optional().describe('Groups that the user is in, beside any under `user`.'),
   capability: text.optional().describe('What it calls. Default: the first of the policy’s that the arguments fit.'),
   args: jsonObject.default({}).describe('The arguments.'),
   facts: jsonObject.default({}).describe('What each fact would read.'),
   now: z.iso
     .datetime({ offset: true, error: 'must be a time with its zone, such as 2027-01-04T09:30:00Z' })
     .optional()
-    .describe('The time of the call. Default: noon UTC on a Wednesday.'),
+    .describe('The time of the call. Default: noon UTC on Wednesday 1 January 2025.'),
   expect: z
     .enum(['allow', 'deny', 'approval_required', 'invalid', 'hidden'])
     .describe('The outcome. `hidden` means outside the caller’s view, which `deny` accepts too.'),

@@ -14,6 +14,8 @@ export interface LoadOptions {
   valuesFile?: string;
   /** Values that override both. */
   values?: Values;
+  /** A file in the folder that is not one of its documents. */
+  ignore?: string;
   maxBytes?: number;
 }
 
@@ -37,9 +39,9 @@ export async function loadDocuments(folder: string, options: LoadOptions = {}): 
     ...(options.valuesFile && (await readValues(options.valuesFile, problems))),
     ...options.values,
   };
-  const valuesPath = options.valuesFile && resolve(options.valuesFile);
+  const ignored = [options.valuesFile, options.ignore].map((path) => path && resolve(path));
   const loaded = parseDocuments(
-    files.filter(({ path }) => resolve(path) !== valuesPath),
+    files.filter(({ path }) => !ignored.includes(resolve(path))),
     { values },
   );
   return { ...loaded, problems: [...problems, ...loaded.problems] };
