@@ -1,14 +1,13 @@
-import { loadDocuments, type Document, type Values } from '#documents';
+import type { Document, Values } from '#documents';
+import { checkFolder, formatFindings } from '#gates';
 import { limitsSettings } from '#service';
 import type { Project } from './project.ts';
 
-/** The project's documents, if they are well formed. */
+/** The project's documents, if they pass what `mcpbus check` runs. */
 export async function checkedDocuments({ folder, config }: Project, values: Values | undefined): Promise<Document[]> {
-  const { documents, problems } = await loadDocuments(folder, {
-    values,
-    maxBytes: config.get(limitsSettings).documents,
-  });
-  if (problems.length > 0)
-    throw new Error(problems.map(({ file, line, message }) => `${file}:${line}: ${message}`).join('\n'));
-  return documents;
+  const maxBytes = config.get(limitsSettings).documents;
+  const { documents, passed, findings } = await checkFolder(folder, { values, maxBytes });
+  if (passed) return documents;
+  const errors = findings.filter(({ severity }) => severity === 'error');
+  throw new Error(`the documents do not pass their checks\n${formatFindings(errors)}`);
 }

@@ -70,10 +70,6 @@ export class Rollout implements Disposable {
 
   async #revisions(domain: string | undefined): Promise<{ revision: number }[]> {
     const replicas = await (domain ? this.#peers.each(FabricService, domain) : this.#peers.each(PdpService));
-    return Promise.all(
-      (replicas as unknown as { getRevision(request: object): Promise<{ revision: number }> }[]).map((replica) =>
-        replica.getRevision({}),
-      ),
-    );
+    return Promise.all(replicas.map((replica) => replica.getRevision({})));
   }
 }

@@ -25,12 +25,12 @@ async function serve(project: Project, data: DataFolder, options: StackOptions, 
   const { values, services, rollout } = stack;
   const edits = cleanup.use(await Edits.of(project.folder, data.root));
 
-  const [documents] = await Promise.all([checkedDocuments(project, values), services.start('registry')]);
+  const documents = await checkedDocuments(project, values);
+  await services.start('registry');
   let revision = await rollout.apply(documents);
-  await Promise.all([
-    ...(['entitlements', 'ledger', 'pdp', 'gateway'] as const).map((service) => services.start(service)),
-    rollout.followDomains(),
-  ]);
+  await Promise.all([services.start('ledger'), services.start('entitlements')]);
+  await services.start('pdp');
+  await Promise.all([rollout.followDomains(), services.start('gateway')]);
   await rollout.untilLive(revision, documents);
   greet(stack, documents, project.folder, data);
 
