@@ -1,0 +1,4 @@
+import { bootstrap } from 'mcpbus/fabric';
+import { service } from './index.ts';
+
+await bootstrap(service);
