@@ -134,6 +134,9 @@ importers:
       pino:
         specifier: ^10.4.0
         version: 10.4.0
+      proper-lockfile:
+        specifier: ^4.1.2
+        version: 4.1.2
       raw-body:
         specifier: ^4.0.0
         version: 4.0.0
