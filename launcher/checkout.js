@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { exclusively, run, say } from './steps.js';
 
 const PNPM = 'pnpm@12.31.0';
-const SOURCES = ['apps', 'libs', 'proto', 'examples', 'bench', 'scripts', 'test/support'];
+const SOURCES = ['apps', 'libs', 'proto', 'examples', 'bench', 'test/faults', 'test/support'];
 const BUILD_SETTINGS = ['pnpm-lock.yaml', 'tsconfig.json', 'buf.gen.yaml'];
 
 const at = (...path) => join(fileURLToPath(new URL('..', import.meta.url)), ...path);
