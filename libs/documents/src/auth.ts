@@ -82,7 +82,20 @@ const exchange = z.strictObject({
   discovery,
 });
 
-const authTypes = [bearer, apiKey, basic, certificate, clientCredentials, exchange] as const;
+const signed = z.strictObject({
+  type: z.literal('signed').describe('A short-lived JWT, signed by the bus, that names the client and the user.'),
+  audience: text.optional().describe('Its `aud`. Default: the name of the Backend.'),
+});
+
+const perUser = z.strictObject({
+  type: z.literal('per-user').describe('Each user’s own OAuth token, which they connect in a browser.'),
+  authorizationUrl: secureUrl.describe('The authorization endpoint, with any parameters that it always needs.'),
+  ...oauthFields,
+  revocationUrl: secureUrl.optional().describe('Where tokens are revoked when a user disconnects (RFC 7009).'),
+  discovery,
+});
+
+const authTypes = [bearer, apiKey, basic, certificate, clientCredentials, exchange, signed, perUser] as const;
 
 export const authSchema = z.discriminatedUnion('type', authTypes);
 export type Auth = z.output<typeof authSchema>;

@@ -4,13 +4,14 @@ import { LRUCache } from 'lru-cache';
 import type { Identity } from '#policy';
 import type { Operator } from '#rpc';
 import { ServiceContext } from '#service';
+import { Sessions } from './browser/sessions.ts';
 import { Challenges } from './challenges.ts';
 import { AuthenticationError, Refusal } from './errors.ts';
 import { TokenExchange } from './exchange.ts';
-import type { Door } from './issuers/issuer.ts';
 import { type AccessToken, Issuers } from './issuers/issuers.ts';
 import { qualify } from './issuers/names.ts';
 import { operatorOf, operatorSettings } from './operators/roles.ts';
+import { Possession } from './possession/possession.ts';
 
 /** An authenticated MCP client. */
 export interface Agent {
@@ -21,19 +22,19 @@ export interface Agent {
 }
 
 interface Known {
-  readonly agent: Agent;
   readonly token: AccessToken;
-  readonly untilMs: number;
+  /** Only for a token that is enough by itself. A bound one is proved again on every request. */
+  bearer?: Agent;
 }
 
-const AUTHORIZATION = /^(bearer) +([\w.~+/-]+=*)$/i;
+const AUTHORIZATION = /^(?:bearer|dpop) +([\w.~+/-]+=*)$/i;
 const MAX_KNOWN_TOKENS = 100_000;
 const MAX_KNOWN_CHARACTERS = 64 * 2 ** 20;
 
 /** Who is calling? */
 @Injectable()
 export class Authenticator {
-  /** By Authorization header. Only `/mcp` is busy enough to need it, so no entry can be mistaken for an operator's. */
+  /** Agents' tokens, by Authorization header. Operators' are never kept, so neither can pass for the other. */
   readonly #known = new LRUCache<string, Known>({
     max: MAX_KNOWN_TOKENS,
     maxSize: MAX_KNOWN_CHARACTERS,
@@ -45,26 +46,31 @@ export class Authenticator {
   constructor(
     private readonly context: ServiceContext,
     private readonly issuers: Issuers,
+    private readonly possession: Possession,
+    private readonly sessions: Sessions,
     private readonly challenges: Challenges,
     private readonly tokenExchange: TokenExchange,
-  ) {
-    context.config.get(operatorSettings);
-  }
+  ) {}
 
   /** Undefined if the request has no token. Answers at once for a bearer token that it has seen. */
   agent(request: IncomingMessage): Agent | undefined | Promise<Agent> {
     const header = request.headers.authorization;
     if (header === undefined) return undefined;
-    const known = this.#known.get(header);
-    if (known && Date.now() < known.untilMs) return known.agent;
-    return this.#learn(header).catch((error: unknown) => this.challenges.refuse(request, error));
+    const seen = this.#known.get(header);
+    const known = seen && Date.now() < Math.min(seen.token.expiresAtMs, seen.token.recheckAtMs) ? seen : undefined;
+    return (
+      known?.bearer ??
+      this.#authenticate(request, header, known).catch((error: unknown) => this.challenges.refuse(request, error))
+    );
   }
 
+  /** By a token for `/api`, or by a browser's session. */
   async operator(request: IncomingMessage): Promise<Operator> {
-    const identity = await this.#operatorIdentity(request).catch((error: unknown) =>
-      this.challenges.refuse(request, error),
+    const header = request.headers.authorization;
+    const who = await (header === undefined ? this.#bySession(request) : this.#byToken(request, header)).catch(
+      (error: unknown) => this.challenges.refuse(request, error),
     );
-    return operatorOf(identity, this.context.config.get(operatorSettings).roles);
+    return operatorOf(who, this.context.config.get(operatorSettings).roles);
   }
 
   /** The value of WWW-Authenticate: for a request with no token or, given `scopes`, for a token that lacks some. */
@@ -77,32 +83,35 @@ export class Authenticator {
     return this.tokenExchange.exchange(this.#tokens.get(agent)!, exchangeJson);
   }
 
-  async #learn(header: string): Promise<Agent> {
-    const token = await this.#accept(header, 'mcp');
-    const { identity, expiresAtMs, recheckAtMs } = token;
-    const agent = { identity, identityJson: JSON.stringify(identity), expiresAtMs };
-    this.#tokens.set(agent, token);
-    this.#known.set(header, { agent, token, untilMs: Math.min(expiresAtMs, recheckAtMs) });
+  async #authenticate(request: IncomingMessage, header: string, known: Known | undefined): Promise<Agent> {
+    if (!known) this.#known.set(header, (known = { token: await this.issuers.accept(tokenIn(header), 'mcp') }));
+    const identity = await this.possession.prove(request, known.token);
+    const agent = { identity, identityJson: JSON.stringify(identity), expiresAtMs: known.token.expiresAtMs };
+    this.#tokens.set(agent, known.token);
+    if (!identity.senderConstrained) known.bearer = agent;
     return agent;
   }
 
-  async #operatorIdentity(request: IncomingMessage): Promise<Identity> {
-    const header = request.headers.authorization;
-    if (header === undefined) throw new AuthenticationError(401, 'Sign in first.', this.challenge(request));
-    const { identity, issuer } = await this.#accept(header, 'api');
-    // Otherwise an agent that acts for a person could ask for this audience too, and approve its own calls as them.
-    const { cliClientId, client } = issuer.settings;
-    const ours = [cliClientId, client?.id].map((id) => id && qualify(issuer.namespace, id));
+  async #bySession(request: IncomingMessage): Promise<Pick<Identity, 'user' | 'subject'>> {
+    const user = await this.sessions.userOf(request);
+    if (!user) throw new AuthenticationError(401, 'Sign in first.', this.challenge(request));
+    return { user, subject: user.name };
+  }
+
+  async #byToken(request: IncomingMessage, header: string): Promise<Identity> {
+    const token = await this.issuers.accept(tokenIn(header), 'api');
+    const identity = await this.possession.prove(request, token);
+    // Otherwise an agent that acts for a person could ask for this audience too, and approve calls as them.
+    const { settings, namespace } = token.issuer;
+    const ours = [settings.cliClientId, settings.client?.id].map((id) => id && qualify(namespace, id));
     if (identity.user && !ours.includes(identity.clientId))
       throw new Refusal("A person's token for /api must come from mcpbus login or the console.");
     return identity;
   }
+}
 
-  async #accept(header: string, door: Door): Promise<AccessToken> {
-    const [, , value] = AUTHORIZATION.exec(header) ?? [];
-    if (!value) throw new Refusal('The Authorization header must be "Bearer" and a token.');
-    const token = await this.issuers.accept(value, door);
-    if (token.claims.cnf) throw new Refusal('The token is bound to a key, and comes with no proof.');
-    return token;
-  }
+function tokenIn(header: string): string {
+  const token = AUTHORIZATION.exec(header)?.[1];
+  if (!token) throw new Refusal('The Authorization header must be Bearer or DPoP, and a token.');
+  return token;
 }

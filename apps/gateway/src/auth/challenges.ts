@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { ServiceContext, urlSettings } from '#service';
 import { AuthenticationError, Refusal } from './errors.ts';
 import { identitySettings } from './issuers/settings.ts';
+import { usesDpop } from './possession/possession.ts';
 
 const MCP_PATH = /^\/mcp(\/[a-z][a-z0-9-]*)?(?=\/?(\?|$))/;
 
@@ -25,10 +26,11 @@ export class Challenges {
   refuse(request: IncomingMessage, error: unknown): never {
     if (!(error instanceof Refusal)) throw error;
     const challenge = this.#write(request, { error: error.code, error_description: error.message });
-    throw new AuthenticationError(401, error.message, challenge);
+    throw new AuthenticationError(401, error.message, challenge, error.headers);
   }
 
-  #write({ url = '' }: IncomingMessage, details: Record<string, string>): string {
+  #write(request: IncomingMessage, details: Record<string, string>): string {
+    const { url = '' } = request;
     const resource = url.startsWith('/mcp') ? (MCP_PATH.exec(url)?.[0] ?? '/mcp') : '/api';
     const parameters = {
       resource_metadata: `${this.#url}/.well-known/oauth-protected-resource${resource}`,
@@ -38,6 +40,6 @@ export class Challenges {
     const written = Object.entries(parameters)
       .filter(([, value]) => value)
       .map(([name, value]) => `${name}="${value.replaceAll(/[^ !#-[\]-~]/g, "'")}"`);
-    return `Bearer ${written.join(', ')}`;
+    return `${usesDpop(request) ? 'DPoP' : 'Bearer'} ${written.join(', ')}`;
   }
 }

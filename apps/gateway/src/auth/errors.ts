@@ -22,6 +22,7 @@ export class Refusal extends Error {
   constructor(
     message: string,
     readonly code: 'invalid_token' | 'invalid_dpop_proof' | 'use_dpop_nonce' = 'invalid_token',
+    readonly headers: Readonly<Record<string, string>> = {},
   ) {
     super(message);
   }

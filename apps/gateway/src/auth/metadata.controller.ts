@@ -3,7 +3,7 @@ import { fields } from '#documents';
 import { ServiceContext } from '#service';
 import type { Door } from './issuers/issuer.ts';
 import { Issuers } from './issuers/issuers.ts';
-import { identitySettings } from './issuers/settings.ts';
+import { ALGORITHMS, identitySettings } from './issuers/settings.ts';
 
 /** Protected resource metadata (RFC 9728): where a host gets a token for this bus. It is public. */
 @Controller('.well-known/oauth-protected-resource')
@@ -39,6 +39,13 @@ export class MetadataController {
       resource_name: 'mcpbus',
       authorization_servers: servers.map(({ settings }) => settings.issuer),
       bearer_methods_supported: ['header'],
+      dpop_signing_alg_values_supported: ALGORITHMS,
+      // For `mcpbus login` and `mcpbus connect`.
+      mcpbus_sign_in: servers.map((issuer) => ({
+        issuer: issuer.settings.issuer,
+        parameters: issuer.parametersFor(door),
+        ...(door === 'api' && { client_id: issuer.settings.cliClientId, scope: issuer.signInScope }),
+      })),
     };
   }
 }

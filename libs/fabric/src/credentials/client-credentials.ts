@@ -3,7 +3,7 @@ import { clientCredentialsGrant } from 'openid-client';
 import type { AuthOf } from '#documents';
 import type { Secrets } from '#service';
 import type { Credential, CredentialSource } from './credential.ts';
-import { describeFailure, oauthClient, requestParameters, reuseMs } from './oauth-client.ts';
+import { describeFailure, oauthClient, reuseMs, scopeOf, targetOf } from './oauth-client.ts';
 import { bearerCredential } from './stored.ts';
 
 const DEFAULT_LIFETIME_SECONDS = 300;
@@ -13,7 +13,7 @@ export function clientCredentials(auth: AuthOf<'client-credentials'>, secrets: S
   const held = new LRUCache<'token', Credential>({
     max: 1,
     fetchMethod: async (_key, _stale, { options }) => {
-      const answer = await clientCredentialsGrant(oauthClient(auth, secrets), requestParameters(auth)).catch(
+      const answer = await clientCredentialsGrant(oauthClient(auth, secrets), { ...targetOf(auth), ...scopeOf(auth) }).catch(
         describeFailure,
       );
       options.ttl = reuseMs(answer.expires_in ?? DEFAULT_LIFETIME_SECONDS);

@@ -45,3 +45,8 @@ export class ConnectRequired extends Error {
 }
 
 export const NO_CREDENTIAL: Credential = { headers: {}, partition: '', secrets: [] };
+
+/** The partition of a credential that is one caller's own. No two callers have the same. */
+export function partitionOf({ client, user }: { client: string; user: { name: string } | null }): string {
+  return JSON.stringify([client, user?.name]);
+}

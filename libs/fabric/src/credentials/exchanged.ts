@@ -1,10 +1,5 @@
-import type { Caller, CredentialSource } from './credential.ts';
+import { type CredentialSource, partitionOf } from './credential.ts';
 import { bearerCredential } from './stored.ts';
-
-/** No two callers have the same. */
-export function partitionOf({ client, user }: Caller): string {
-  return JSON.stringify([client, user?.name]);
-}
 
 /** The gateway has done the exchange, since it alone holds the inbound token. */
 export function exchangedToken(discovery: CredentialSource | undefined): CredentialSource {

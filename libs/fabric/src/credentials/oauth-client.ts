@@ -2,7 +2,7 @@ import * as oidc from 'openid-client';
 import type { AuthOf } from '#documents';
 import type { Secrets } from '#service';
 
-type OAuthFields = Omit<AuthOf<'client-credentials'>, 'type'>;
+type OAuthFields = Omit<AuthOf<'client-credentials'>, 'type'> & { revocationUrl?: string | undefined };
 
 const TIMEOUT_SECONDS = 10;
 const REUSED_SHARE_OF_LIFETIME = 0.8;
@@ -10,20 +10,29 @@ const REUSED_SHARE_OF_LIFETIME = 0.8;
 /** The fabric as a client of a backend's authorization server. It knows only the endpoints that the Backend names. */
 export function oauthClient(auth: OAuthFields, secrets: Secrets): oidc.Configuration {
   const authenticate = auth.authentication === 'post' ? oidc.ClientSecretPost : oidc.ClientSecretBasic;
-  const server = { issuer: auth.tokenUrl, token_endpoint: auth.tokenUrl };
+  const server = { issuer: auth.tokenUrl, token_endpoint: auth.tokenUrl, revocation_endpoint: auth.revocationUrl };
   const client = new oidc.Configuration(server, auth.clientId, undefined, authenticate(secrets.get(auth.secret)));
   client.timeout = TIMEOUT_SECONDS;
+  client[oidc.customFetch] = fetchPlainOAuth;
   oidc.allowInsecureRequests(client); // The schema allows plain HTTP on loopback alone.
   return client;
 }
 
-/** What a token is asked for with. */
-export function requestParameters({ scopes, resource, audience }: OAuthFields): Record<string, string> {
-  return {
-    ...(scopes?.length && { scope: scopes.join(' ') }),
-    ...(resource && { resource }),
-    ...(audience && { audience }),
-  };
+/** An ID token is of no use here, and would be checked against an issuer. Some services send errors with status 200. */
+const fetchPlainOAuth: oidc.CustomFetch = async (url, options) => {
+  const response = await fetch(url, options as RequestInit);
+  const body = (await response.json().catch(() => ({}))) as Record<string, unknown>;
+  const status = response.ok ? (body.error ? 400 : 200) : response.status;
+  return Response.json({ ...body, id_token: undefined }, { status });
+};
+
+/** How the backend is named to its authorization server. */
+export function targetOf({ resource, audience }: OAuthFields): Record<string, string> {
+  return { ...(resource && { resource }), ...(audience && { audience }) };
+}
+
+export function scopeOf({ scopes }: OAuthFields): Record<string, string> {
+  return scopes?.length ? { scope: scopes.join(' ') } : {};
 }
 
 /** How long a token is used for, so that none expires on its way to the backend. */
@@ -31,7 +40,7 @@ export function reuseMs(expiresInSeconds: number): number {
   return Math.ceil(expiresInSeconds * 1000 * REUSED_SHARE_OF_LIFETIME) || 1;
 }
 
-/** Says what the authorization server answered, without the body that the library attaches. */
+/** For the log: what the authorization server answered, without the body that the library attaches. */
 export function describeFailure(error: unknown): never {
   const reason = error instanceof oidc.ResponseBodyError ? error.error : (error as Error).message;
   throw new Error(`The backend's authorization server gave no token: ${reason}`, { cause: (error as Error).cause });

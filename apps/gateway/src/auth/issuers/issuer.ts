@@ -44,6 +44,18 @@ export class Issuer {
     this.keys = new SigningKeys(() => this.#loadKeys(), this.log);
   }
 
+  get signInScope(): string {
+    return ['openid', ...(this.settings.signInScopes ?? [])].join(' ');
+  }
+
+  /** How a client names a door to this provider. Entra and Okta tell from the scopes, or from the server that is asked. */
+  parametersFor(door: Door): Record<string, string> {
+    const { provider } = this.settings;
+    const [audience = ''] = this.audiences[door];
+    if (provider === 'auth0') return { audience };
+    return provider === 'entra' || provider === 'okta' || !URL.canParse(audience) ? {} : { resource: audience };
+  }
+
   /** The gateway as a client of this provider. Only for an issuer with `client`. */
   async client(): Promise<oidc.Configuration> {
     const { id, secret, authentication } = this.settings.client!;

@@ -7,7 +7,3 @@ const SEPARATOR = '::';
 export function qualify(namespace: string, name: string): string {
   return namespace || name.includes(SEPARATOR) ? namespace + SEPARATOR + name : name;
 }
-
-export function namespaceOf(qualified: string): string {
-  return qualified.slice(0, Math.max(0, qualified.indexOf(SEPARATOR)));
-}

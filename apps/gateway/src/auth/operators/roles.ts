@@ -39,6 +39,7 @@ export const operatorSettings = section(
   z
     .strictObject({
       roles: z.array(grantSchema).default([]).describe('Who holds which roles on `/api`, and in which domains.'),
+      session: fields.duration.default('1h').describe('How long a sign-in from a browser lasts.'),
     })
     .prefault({}),
 );
