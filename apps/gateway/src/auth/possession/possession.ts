@@ -22,7 +22,8 @@ export class Possession {
   /** The token's identity, with what this request adds to it. */
   async prove(request: IncomingMessage, { value, claims, identity, issuer }: AccessToken): Promise<Identity> {
     const { jkt, 'x5t#S256': thumbprint } = Object(claims.cnf) as Record<string, unknown>;
-    const [toKey, toCertificate] = [typeof jkt === 'string', typeof thumbprint === 'string'];
+    const toKey = typeof jkt === 'string';
+    const toCertificate = typeof thumbprint === 'string';
     if (toKey && !usesDpop(request)) throw new Refusal('The token is bound to a key: send it with a DPoP proof.');
     if (!toKey && usesDpop(request)) throw new Refusal('The token is not bound to a DPoP key.');
     if (claims.cnf === undefined) return identity;

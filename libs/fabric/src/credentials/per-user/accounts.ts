@@ -26,7 +26,7 @@ export class Accounts implements CredentialSource {
   readonly #origins = new WeakMap<Credential, { holder: Holder; access: string }>();
 
   constructor(
-    private readonly backend: string,
+    readonly backend: string,
     readonly server: AuthorizationServer,
     private readonly vault: Vault,
     private readonly discovery: CredentialSource | undefined,

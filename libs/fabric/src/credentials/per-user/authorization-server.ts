@@ -58,8 +58,8 @@ export class AuthorizationServer {
     }
   }
 
-  async revoke({ access, refresh, terms }: Tokens): Promise<void> {
-    if (this.auth.revocationUrl && terms === this.terms)
+  async revoke({ access, refresh }: Tokens): Promise<void> {
+    if (this.auth.revocationUrl)
       await oidc.tokenRevocation(oauthClient(this.auth, this.secrets), refresh ?? access);
   }
 
