@@ -18,7 +18,10 @@ export async function signIn({ as, group }: Pick<GlobalOptions, 'as' | 'group'>)
 }
 
 async function signInToDeployment(address: string): Promise<Session> {
-  const [{ checkedUrl }, { StoredLogin }] = await Promise.all([import('./identity/provider.ts'), import('./identity/stored-login.ts')]);
+  const [{ checkedUrl }, { StoredLogin }] = await Promise.all([
+    import('./identity/provider.ts'),
+    import('./identity/stored-login.ts'),
+  ]);
   const url = checkedUrl(address, 'MCPBUS_URL');
   const token = (await givenToken('MCPBUS_TOKEN')) ?? (await new StoredLogin(`${url}/api`).token());
   if (!token) throw new Error(`You are not signed in to ${url}. Run "mcpbus login", or in CI set MCPBUS_TOKEN.`);

@@ -16,7 +16,10 @@ export default (program: Command): void => {
       'after',
       '\nWith MCPBUS_URL, the token is MCPBUS_AGENT_TOKEN (or MCPBUS_AGENT_TOKEN_FILE), or is got with' +
         '\nMCPBUS_CLIENT_SECRET, or else by signing in from a browser once.\n' +
-        examples('mcpbus connect support-agent --user ana', 'MCPBUS_URL=https://bus.example.com mcpbus connect desktop'),
+        examples(
+          'mcpbus connect support-agent --user ana',
+          'MCPBUS_URL=https://bus.example.com mcpbus connect desktop',
+        ),
     )
     .action(lazily(() => import('../identity/bridge/connect.ts'), 'connect'));
 };

@@ -48,8 +48,15 @@ export async function signInByBrowser(
 }
 
 /** The device flow (RFC 8628), for a terminal with no browser beside it. */
-export async function signInByDevice(client: oidc.Configuration, { scope, parameters }: Request): Promise<oidc.TokenEndpointResponse> {
+export async function signInByDevice(
+  client: oidc.Configuration,
+  { scope, parameters }: Request,
+): Promise<oidc.TokenEndpointResponse> {
   const device = await oidc.initiateDeviceAuthorization(client, { ...parameters, scope }).catch(explain);
-  note(printable(`Sign in at ${device.verification_uri_complete ?? device.verification_uri} with the code ${device.user_code}`));
+  note(
+    printable(
+      `Sign in at ${device.verification_uri_complete ?? device.verification_uri} with the code ${device.user_code}`,
+    ),
+  );
   return oidc.pollDeviceAuthorizationGrant(client, device, parameters).catch(explain);
 }

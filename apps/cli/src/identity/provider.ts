@@ -19,15 +19,18 @@ export function checkedUrl(url: string, what: string): string {
 /** Asks a bus where the tokens for one of its endpoints come from. */
 export async function signInOptionsOf(endpoint: string): Promise<SignInOption[]> {
   const address = endpoint.replace(/\/(api|mcp(\/[^/]+)?)$/, '/.well-known/oauth-protected-resource$&');
-  const response = await fetch(address, { redirect: 'error', signal: AbortSignal.timeout(10_000) }).catch((error: Error) => {
-    throw new Error(`No answer from the bus at ${endpoint}: ${((error.cause ?? error) as Error).message}`);
-  });
+  const response = await fetch(address, { redirect: 'error', signal: AbortSignal.timeout(10_000) }).catch(
+    (error: Error) => {
+      throw new Error(`No answer from the bus at ${endpoint}: ${((error.cause ?? error) as Error).message}`);
+    },
+  );
   const metadata = (await response.json().catch(() => ({}))) as {
     resource?: string;
     scopes_supported?: string[];
     mcpbus_sign_in?: SignInOption[];
   };
-  if (!metadata.mcpbus_sign_in) throw new Error(`${endpoint} is not an mcpbus gateway: it answered with HTTP ${response.status}.`);
+  if (!metadata.mcpbus_sign_in)
+    throw new Error(`${endpoint} is not an mcpbus gateway: it answered with HTTP ${response.status}.`);
   if (metadata.resource !== endpoint) throw new Error(`The bus calls itself ${metadata.resource}. Use that address.`);
   return metadata.mcpbus_sign_in.map((option) => ({ scope: metadata.scopes_supported?.join(' '), ...option }));
 }

@@ -50,7 +50,11 @@ export class StoredLogin {
     }
   }
 
-  async save({ issuer, clientId, parameters }: Origin, answer: TokenEndpointResponse, earlierRefresh?: string): Promise<string> {
+  async save(
+    { issuer, clientId, parameters }: Origin,
+    answer: TokenEndpointResponse,
+    earlierRefresh?: string,
+  ): Promise<string> {
     const { access_token: access, refresh_token: refresh = earlierRefresh } = answer;
     const saved: Saved = { issuer, clientId, parameters, access, refresh, renewAtMs: renewalTimeOf(answer) };
     const draft = `${this.#file}.${randomUUID()}`;

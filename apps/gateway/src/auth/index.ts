@@ -26,7 +26,19 @@ export const authKeys: string[] = [SESSION_KEY];
 
 @Module({
   controllers: [MetadataController, KeySetController, SignInController, ConsentController],
-  providers: [Authenticator, Challenges, Issuers, Possession, Dpop, Nonces, Certificates, Sessions, SealedCookies, TokenExchange, Fabrics],
+  providers: [
+    Authenticator,
+    Challenges,
+    Issuers,
+    Possession,
+    Dpop,
+    Nonces,
+    Certificates,
+    Sessions,
+    SealedCookies,
+    TokenExchange,
+    Fabrics,
+  ],
   exports: [Authenticator],
 })
 export class AuthModule {}

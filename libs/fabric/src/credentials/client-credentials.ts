@@ -13,9 +13,10 @@ export function clientCredentials(auth: AuthOf<'client-credentials'>, secrets: S
   const held = new LRUCache<'token', Credential>({
     max: 1,
     fetchMethod: async (_key, _stale, { options }) => {
-      const answer = await clientCredentialsGrant(oauthClient(auth, secrets), { ...targetOf(auth), ...scopeOf(auth) }).catch(
-        describeFailure,
-      );
+      const answer = await clientCredentialsGrant(oauthClient(auth, secrets), {
+        ...targetOf(auth),
+        ...scopeOf(auth),
+      }).catch(describeFailure);
       options.ttl = reuseMs(answer.expires_in ?? DEFAULT_LIFETIME_SECONDS);
       return bearerCredential(answer.access_token);
     },

@@ -1,7 +1,13 @@
 import { Module, type OnModuleDestroy } from '@nestjs/common';
 import type { Auth, Backend } from '#documents';
 import { Keyring } from '#keyring';
-import { type BeginConsentRequest, type Connection, CredentialService, type FinishConsentRequest, type ListConnectionsRequest } from '#proto/fabric/v1/credentials';
+import {
+  type BeginConsentRequest,
+  type Connection,
+  CredentialService,
+  type FinishConsentRequest,
+  type ListConnectionsRequest,
+} from '#proto/fabric/v1/credentials';
 import { Secrets, Serves, ServiceContext, urlSettings } from '#service';
 import { clientCredentials } from './client-credentials.ts';
 import { type CredentialSource, NO_CREDENTIAL } from './credential.ts';

@@ -35,7 +35,8 @@ export class Bridge {
       return this.#fail(null, -32700, 'The line is not JSON.');
     }
     // In 2026-07-28, a request is cancelled by closing its response.
-    const cancelled = message.method === 'notifications/cancelled' && this.#cancellable.get(JSON.stringify(message.params?.requestId));
+    const cancelled =
+      message.method === 'notifications/cancelled' && this.#cancellable.get(JSON.stringify(message.params?.requestId));
     if (cancelled) return cancelled.abort();
     const relayed = this.#relay(line, message).finally(() => this.#inFlight.delete(relayed));
     this.#inFlight.add(relayed);
@@ -53,7 +54,10 @@ export class Bridge {
   async #relay(body: string, message: Message): Promise<void> {
     const { id, method } = message;
     const cancellation = new AbortController();
-    const signal = method === 'subscriptions/listen' ? AbortSignal.any([cancellation.signal, this.#closing.signal]) : cancellation.signal;
+    const signal =
+      method === 'subscriptions/listen'
+        ? AbortSignal.any([cancellation.signal, this.#closing.signal])
+        : cancellation.signal;
     let isOwed = id !== undefined && method !== undefined;
     if (isOwed && modernVersionOf(message)) this.#cancellable.set(JSON.stringify(id), cancellation);
     try {
@@ -68,7 +72,7 @@ export class Bridge {
         if (answer.method === undefined) isOwed = false;
         this.write(text);
       }
-      if (isOwed || !response.ok && id === undefined) throw new Error(`HTTP ${response.status}, with no answer`);
+      if (isOwed || (!response.ok && id === undefined)) throw new Error(`HTTP ${response.status}, with no answer`);
     } catch (error) {
       const reason = `The bus at ${this.endpoint}: ${(((error as Error).cause ?? error) as Error).message}`;
       if (!signal.aborted) note(reason);
@@ -99,7 +103,12 @@ export class Bridge {
         ...init,
         dispatcher: this.#dispatcher,
         redirect: 'error',
-        headers: { ...headers, authorization: `Bearer ${token}`, accept: 'application/json, text/event-stream', 'content-type': 'application/json' },
+        headers: {
+          ...headers,
+          authorization: `Bearer ${token}`,
+          accept: 'application/json, text/event-stream',
+          'content-type': 'application/json',
+        },
       });
     const token = await this.tokens();
     const response = await send(token);
@@ -122,6 +131,8 @@ async function* messagesIn(response: Response): AsyncGenerator<string> {
     if (text && type.startsWith('application/json')) yield oneLine(text);
     return;
   }
-  const events = (response.body as ReadableStream).pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+  const events = (response.body as ReadableStream)
+    .pipeThrough(new TextDecoderStream())
+    .pipeThrough(new EventSourceParserStream());
   for await (const { data } of events) if (data) yield oneLine(data);
 }

@@ -20,7 +20,8 @@ async function busFor(client: string, options: ConnectOptions): Promise<{ endpoi
   const { domain, user, group: groups, scope: scopes } = options;
   const path = domain ? `/mcp/${encodeURIComponent(domain)}` : '/mcp';
   if (MCPBUS_URL) {
-    if (user || groups?.length) throw new UsageError('--user and --group work on a dev stack alone, and MCPBUS_URL is set.');
+    if (user || groups?.length)
+      throw new UsageError('--user and --group work on a dev stack alone, and MCPBUS_URL is set.');
     const endpoint = checkedUrl(MCPBUS_URL, 'MCPBUS_URL') + path;
     return { endpoint, tokens: tokensFor(endpoint, client, options) };
   }

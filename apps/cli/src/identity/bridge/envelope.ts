@@ -34,7 +34,8 @@ export class Envelope {
   }
 
   learn({ method }: Message, { result }: Message, headers: Headers): void {
-    if (method === 'tools/list') for (const tool of result?.tools ?? []) this.#mirrors.set(tool.name, mirrorsOf(tool.inputSchema));
+    if (method === 'tools/list')
+      for (const tool of result?.tools ?? []) this.#mirrors.set(tool.name, mirrorsOf(tool.inputSchema));
     if (method !== 'initialize' || !result?.protocolVersion) return;
     const id = headers.get('mcp-session-id');
     this.session = { 'mcp-protocol-version': result.protocolVersion, ...(id && { 'mcp-session-id': id }) };

@@ -41,14 +41,20 @@ export function tokensFor(endpoint: string, clientId: string, options: ConnectOp
     const stored = await login.token(refused);
     if (stored) return stored;
     const { client, issuer, parameters, scope = '' } = await prepare();
-    const answer = await signInByBrowser(client, { parameters, scope: `openid offline_access ${scope}`.trim() }, options);
+    const answer = await signInByBrowser(
+      client,
+      { parameters, scope: `openid offline_access ${scope}`.trim() },
+      options,
+    );
     return login.save({ issuer, clientId, parameters }, answer);
   }
 
   // In turn, so that requests which arrive together share one sign-in.
   let turn: Promise<unknown> = Promise.resolve();
   return (refused) => {
-    const token = turn.then(async () => (await givenToken('MCPBUS_AGENT_TOKEN')) ?? (secret ? forMachine : forPerson)(refused));
+    const token = turn.then(
+      async () => (await givenToken('MCPBUS_AGENT_TOKEN')) ?? (secret ? forMachine : forPerson)(refused),
+    );
     turn = token.catch(() => {});
     return token;
   };

@@ -38,7 +38,12 @@ export class ConsentController {
 
   /** The link of a `connect_required`. It signs nobody in, and is good only for the user whose call it answered. */
   @Get(':domain')
-  async begin(@Param('domain') domain: string, @Query('ticket') ticket: unknown, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+  async begin(
+    @Param('domain') domain: string,
+    @Query('ticket') ticket: unknown,
+    @Req() request: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
     const user = await this.#signedIn(request, reply);
     if (!user) return;
     const fabric = await this.fabrics.one(domain);
@@ -54,7 +59,12 @@ for you, ${escape(user)}.</p>${scopes.length > 0 ? `<p>Access: ${escape(scopes.j
   }
 
   @Get(':domain/:backend/callback')
-  async finish(@Param() { domain, backend }: Record<'domain' | 'backend', string>, @Query() { state, code }: Record<string, unknown>, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+  async finish(
+    @Param() { domain, backend }: Record<'domain' | 'backend', string>,
+    @Query() { state, code }: Record<string, unknown>,
+    @Req() request: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
     const user = await this.#signedIn(request, reply);
     if (!user) return;
     if (!textOf(code)) throw new Refusal('The backend did not grant access. Nothing was connected.');
@@ -69,10 +79,17 @@ for you, ${escape(user)}.</p>${scopes.length > 0 ? `<p>Access: ${escape(scopes.j
   }
 
   @Post(':domain/:backend/disconnect')
-  async disconnect(@Param() { domain, backend }: Record<'domain' | 'backend', string>, @Query('client') client: unknown, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+  async disconnect(
+    @Param() { domain, backend }: Record<'domain' | 'backend', string>,
+    @Query('client') client: unknown,
+    @Req() request: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
     const user = await this.sessions.userOf(request.raw);
     // One after another: once the first has erased the tokens, no replica can load them again.
-    if (user) for (const fabric of await this.fabrics.each(domain)) await fabric.disconnect({ user: user.name, backend, client: textOf(client) }, CALL);
+    if (user)
+      for (const fabric of await this.fabrics.each(domain))
+        await fabric.disconnect({ user: user.name, backend, client: textOf(client) }, CALL);
     redirect(reply, `${this.issuers.url}/connect`);
   }
 

@@ -35,7 +35,10 @@ export class SealedCookies {
   async write(name: string, content: object, lifetimeSeconds: number): Promise<string[]> {
     const sealed = await this.#keyring.seal(name, content, lifetimeSeconds);
     if (sealed.length > PARTS.length * PART_LENGTH)
-      throw new AuthenticationError(403, 'You are in more groups than a session can hold. Have the provider emit fewer.');
+      throw new AuthenticationError(
+        403,
+        'You are in more groups than a session can hold. Have the provider emit fewer.',
+      );
     return this.#serialize(name, sealed, lifetimeSeconds);
   }
 
@@ -47,7 +50,10 @@ export class SealedCookies {
     return PARTS.map((part) => {
       const value = text.slice(part * PART_LENGTH, (part + 1) * PART_LENGTH);
       const options = { httpOnly: true, sameSite: 'lax', secure: this.#secure, path: '/' } as const;
-      return fastifyCookie.serialize(`${this.#prefix}-${name}-${part}`, value, { ...options, maxAge: value ? maxAge : 0 });
+      return fastifyCookie.serialize(`${this.#prefix}-${name}-${part}`, value, {
+        ...options,
+        maxAge: value ? maxAge : 0,
+      });
     });
   }
 }

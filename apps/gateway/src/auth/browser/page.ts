@@ -10,7 +10,8 @@ button{font:inherit}li{margin:.75rem 0}form{display:inline;margin-left:1rem}`;
 
 const HEADERS = {
   'content-type': 'text/html; charset=utf-8',
-  'content-security-policy': "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; form-action 'self'",
+  'content-security-policy':
+    "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; form-action 'self'",
   'referrer-policy': 'same-origin',
   'cache-control': 'no-store',
 };
@@ -46,7 +47,11 @@ export class ErrorPage implements ExceptionFilter {
     const status = statusOf(error);
     if (status === 500) this.context.log.error({ err: error }, 'a page failed');
     const message = status === 500 ? "The gateway's log has the cause." : (error as Error).message;
-    sendPage(host.switchToHttp().getResponse<FastifyReply>().status(status), 'That did not work', `<p>${escape(message)}</p>`);
+    sendPage(
+      host.switchToHttp().getResponse<FastifyReply>().status(status),
+      'That did not work',
+      `<p>${escape(message)}</p>`,
+    );
   }
 }
 

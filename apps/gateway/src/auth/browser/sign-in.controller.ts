@@ -40,14 +40,19 @@ export class SignInController {
     const choices = this.#signInIssuers;
     const startOf = ({ settings: { issuer } }: Issuer): string =>
       `${this.issuers.url}/auth/start?${new URLSearchParams({ issuer, next: textOf(next) }).toString()}`;
-    if (choices.length === 0) throw new Refusal('Signing in from a browser is not set up: the issuer needs a `client`.');
+    if (choices.length === 0)
+      throw new Refusal('Signing in from a browser is not set up: the issuer needs a `client`.');
     if (choices.length === 1) return redirect(reply, startOf(choices[0]!));
     const links = choices.map((one) => `<li><a href="${escape(startOf(one))}">${escape(one.settings.issuer)}</a></li>`);
     sendPage(reply, 'Sign in with', `<ul>${links.join('')}</ul>`);
   }
 
   @Get('start')
-  async start(@Query('issuer') chosen: unknown, @Query('next') next: unknown, @Res() reply: FastifyReply): Promise<void> {
+  async start(
+    @Query('issuer') chosen: unknown,
+    @Query('next') next: unknown,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
     const issuer = this.#issuerAt(chosen);
     const pending: Pending = {
       issuer: issuer.settings.issuer,
@@ -77,20 +82,25 @@ export class SignInController {
     const { access_token } = await oidc
       .authorizationCodeGrant(await issuer.client(), answer, checks, issuer.parametersFor('api'))
       .catch((error: unknown) => {
-        if (error instanceof oidc.AuthorizationResponseError) throw new Refusal('The identity provider did not sign you in.');
+        if (error instanceof oidc.AuthorizationResponseError)
+          throw new Refusal('The identity provider did not sign you in.');
         return issuer.unavailable(error);
       });
     // The access token is read, and not the ID token, so that a person has the name here that agents' tokens give them.
     const { user } = (await this.issuers.accept(access_token, 'api')).identity;
     if (!user) throw new Refusal('The identity provider named no user.');
-    redirect(reply, this.issuers.url + pending.next, [...this.cookies.erase(PENDING), ...(await this.sessions.begin(user))]);
+    redirect(reply, this.issuers.url + pending.next, [
+      ...this.cookies.erase(PENDING),
+      ...(await this.sessions.begin(user)),
+    ]);
   }
 
   @Get('me')
   async me(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
     const user = await this.sessions.userOf(request.raw);
     void reply.header('cache-control', 'no-store');
-    if (user) void reply.send(operatorOf({ user, subject: user.name }, this.context.config.get(operatorSettings).roles));
+    if (user)
+      void reply.send(operatorOf({ user, subject: user.name }, this.context.config.get(operatorSettings).roles));
     else void reply.status(401).send({ code: 'unauthenticated', message: 'Sign in first.' });
   }
 

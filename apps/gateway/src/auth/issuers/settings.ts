@@ -91,9 +91,15 @@ export const identitySettings = section(
     scopes: listOf(text).optional().describe('The scopes that a host is told to ask for when it first connects.'),
     certificateProxy: z
       .strictObject({
-        from: z.array(z.union([z.cidrv4(), z.cidrv6()])).min(1).describe('Its addresses, such as `10.0.3.0/24`.'),
+        from: z
+          .array(z.union([z.cidrv4(), z.cidrv6()]))
+          .min(1)
+          .describe('Its addresses, such as `10.0.3.0/24`.'),
         header: text.default('Client-Cert').describe('The header that it sets, and removes from what callers send.'),
-        verifies: z.boolean().default(false).describe('It checks the issuing authority, so a certificate’s names can be believed.'),
+        verifies: z
+          .boolean()
+          .default(false)
+          .describe('It checks the issuing authority, so a certificate’s names can be believed.'),
       })
       .optional()
       .describe('A proxy that ends TLS and passes on the caller’s certificate.'),

@@ -1,7 +1,14 @@
 import { hash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { Injectable } from '@nestjs/common';
-import { calculateJwkThumbprint, type CryptoKey, EmbeddedJWK, type JWTPayload, jwtVerify, type JWTVerifyGetKey } from 'jose';
+import {
+  calculateJwkThumbprint,
+  type CryptoKey,
+  EmbeddedJWK,
+  type JWTPayload,
+  jwtVerify,
+  type JWTVerifyGetKey,
+} from 'jose';
 import { LRUCache } from 'lru-cache';
 import { Spending } from '#proto/gateway/v1/proofs';
 import { ServiceContext, urlSettings } from '#service';
@@ -38,7 +45,9 @@ export class Dpop {
     const spending = hasNonce ? await this.nonces.spend({ nonce, proof }) : Spending.STALE_NONCE;
     if (spending === Spending.FIRST_USE) return;
     if (spending === Spending.REPLAYED) throw invalid('has been used before');
-    throw new Refusal('Make a new DPoP proof with this nonce.', 'use_dpop_nonce', { 'dpop-nonce': this.nonces.current });
+    throw new Refusal('Make a new DPoP proof with this nonce.', 'use_dpop_nonce', {
+      'dpop-nonce': this.nonces.current,
+    });
   }
 
   async #verify(proof: string | string[] | undefined, thumbprint: string): Promise<JWTPayload> {

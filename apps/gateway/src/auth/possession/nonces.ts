@@ -50,7 +50,11 @@ export class Nonces {
   spendProof({ nonce, proof }: Spend): { spending: Spending } {
     const generation = this.#generations.find((one) => one.nonce === nonce);
     if (generation?.spent.has(proof)) return { spending: Spending.REPLAYED };
-    if (!generation || Date.now() - generation.startedAtMs > ACCEPTED_FOR_MS || generation.spent.size >= MAX_PROOFS_A_NONCE)
+    if (
+      !generation ||
+      Date.now() - generation.startedAtMs > ACCEPTED_FOR_MS ||
+      generation.spent.size >= MAX_PROOFS_A_NONCE
+    )
       return { spending: Spending.STALE_NONCE };
     generation.spent.add(proof);
     return { spending: Spending.FIRST_USE };

@@ -23,7 +23,15 @@ export class AuthorizationServer {
     const { url = null, process = null } = backend as { url?: string; process?: string };
     this.scopes = auth.scopes ?? [];
     const { tokenUrl, revocationUrl = null, clientId } = auth;
-    this.terms = digestOf({ url, process, tokenUrl, revocationUrl, clientId, scopes: this.scopes.toSorted(), ...targetOf(auth) });
+    this.terms = digestOf({
+      url,
+      process,
+      tokenUrl,
+      revocationUrl,
+      clientId,
+      scopes: this.scopes.toSorted(),
+      ...targetOf(auth),
+    });
   }
 
   async authorizationUrl(state: string, verifier: string): Promise<string> {
@@ -54,13 +62,14 @@ export class AuthorizationServer {
       const renewed = await this.#request('refresh_token', { refresh_token: refresh });
       return { ...renewed, refresh: renewed.refresh ?? refresh };
     } catch (error) {
-      return error instanceof oidc.ResponseBodyError && GRANT_IS_GONE.includes(error.error) ? undefined : describeFailure(error);
+      return error instanceof oidc.ResponseBodyError && GRANT_IS_GONE.includes(error.error)
+        ? undefined
+        : describeFailure(error);
     }
   }
 
   async revoke({ access, refresh }: Tokens): Promise<void> {
-    if (this.auth.revocationUrl)
-      await oidc.tokenRevocation(oauthClient(this.auth, this.secrets), refresh ?? access);
+    if (this.auth.revocationUrl) await oidc.tokenRevocation(oauthClient(this.auth, this.secrets), refresh ?? access);
   }
 
   async #request(grant: string, parameters: Record<string, string>): Promise<Tokens> {

@@ -53,21 +53,30 @@ export class Connections {
     return accounts;
   }
 
-  async begin(user: string, ticket: string): Promise<{ connection: Holder; scopes: string[]; authorizationUrl: string }> {
+  async begin(
+    user: string,
+    ticket: string,
+  ): Promise<{ connection: Holder; scopes: string[]; authorizationUrl: string }> {
     const { holder, definition } = await this.#openFor<Ticket>(user, 'ticket', ticket);
     const { server } = this.#accountsOf(definition);
     const pending: Pending = { holder, definition, verifier: randomPKCECodeVerifier() };
     const state = await this.keyring.seal(`state ${this.domain}`, pending, STEP_SECONDS);
-    return { connection: holder, scopes: server.scopes, authorizationUrl: await server.authorizationUrl(state, pending.verifier) };
+    return {
+      connection: holder,
+      scopes: server.scopes,
+      authorizationUrl: await server.authorizationUrl(state, pending.verifier),
+    };
   }
 
   async finish(user: string, backend: string, state: string, code: string): Promise<Holder> {
     const { holder, definition, verifier } = await this.#openFor<Pending>(user, 'state', state);
     if (holder.backend !== backend) throw stale();
-    const tokens = await this.#accountsOf(definition).server.redeem(code, verifier).catch((error: unknown) => {
-      this.context.log.warn({ err: error, backend }, 'a user could not connect their account');
-      throw new RpcError(Code.UNAVAILABLE, 'The backend gave no token. Ask the agent for a new link.');
-    });
+    const tokens = await this.#accountsOf(definition)
+      .server.redeem(code, verifier)
+      .catch((error: unknown) => {
+        this.context.log.warn({ err: error, backend }, 'a user could not connect their account');
+        throw new RpcError(Code.UNAVAILABLE, 'The backend gave no token. Ask the agent for a new link.');
+      });
     await this.#vault.save(holder, tokens);
     this.#forget(holder);
     this.context.log.info(holder, 'a user connected their account');
@@ -100,7 +109,10 @@ export class Connections {
     if (!content) throw stale();
     if (content.holder.user === user) return content;
     this.context.log.warn({ user, madeFor: content.holder }, "a user opened another's consent link");
-    throw new RpcError(Code.PERMISSION_DENIED, `This link was made for another user, and you are signed in as ${user}.`);
+    throw new RpcError(
+      Code.PERMISSION_DENIED,
+      `This link was made for another user, and you are signed in as ${user}.`,
+    );
   }
 
   #forget(holder: Holder): void {

@@ -23,7 +23,7 @@ export interface Tokens {
 const TRANSACTION = { maxWait: 15_000, timeout: 30_000 };
 const LOOK_FOR_NEW_KEY_MS = 2000;
 
-/** Users' tokens, encrypted, in the fabric's own schema. The database is opened when it is first needed. */
+/** Users' tokens, encrypted, in the domain's own schema. The database is opened when it is first needed. */
 export class Vault {
   #opened: Promise<{ db: PrismaClient; pool: Database['pool'] }> | undefined;
   #resealedFor: string | undefined;
@@ -50,11 +50,16 @@ export class Vault {
   async save(holder: Holder, tokens: Tokens): Promise<void> {
     const update = await this.#seal(holder, tokens);
     const where = this.#whereOf(holder);
-    await (await this.#db()).connection.upsert({ where, update, create: { ...where.domain_user_backend_client, ...update } });
+    await (
+      await this.#db()
+    ).connection.upsert({ where, update, create: { ...where.domain_user_backend_client, ...update } });
   }
 
   /** Replaces stored tokens, or erases them if `change` gives none. One replica at a time: the row is locked meanwhile. */
-  async change(holder: Holder, change: (tokens: Tokens | undefined) => Promise<Tokens | undefined>): Promise<Tokens | undefined> {
+  async change(
+    holder: Holder,
+    change: (tokens: Tokens | undefined) => Promise<Tokens | undefined>,
+  ): Promise<Tokens | undefined> {
     const { user, backend, client } = holder;
     return (await this.#db()).$transaction(async (tx) => {
       const [row] = await tx.$queryRaw<{ sealed: string }[]>`
@@ -73,7 +78,9 @@ export class Vault {
     if (this.#resealedFor !== undefined) return;
     this.#resealedFor = '';
     const look = async (): Promise<void> => {
-      await this.#reseal().catch((error: unknown) => this.context.log.warn({ err: error }, "could not read users' tokens"));
+      await this.#reseal().catch((error: unknown) =>
+        this.context.log.warn({ err: error }, "could not read users' tokens"),
+      );
       setTimeout(() => void (this.context.until.cancelled || look()), LOOK_FOR_NEW_KEY_MS).unref();
     };
     void look();
@@ -94,12 +101,16 @@ export class Vault {
       // Matching on the old content leaves alone a row that was refreshed meanwhile.
       else resealed += (await connection.updateMany({ where: row, data: await this.#seal(row, tokens) })).count;
     }
-    if (resealed + unreadable > 0) this.context.log.warn({ keyId, resealed, unreadable }, "users' tokens have a new key");
+    if (resealed + unreadable > 0)
+      this.context.log.warn({ keyId, resealed, unreadable }, "users' tokens have a new key");
     this.#resealedFor = keyId;
   }
 
   async #db(): Promise<PrismaClient> {
-    this.#opened ??= openDatabase(this.context, { schema: 'fabric', migrations: migrationsOf('libs/fabric') }).then(
+    this.#opened ??= openDatabase(this.context, {
+      schema: `fabric_${this.domain.replaceAll('-', '_')}`,
+      migrations: migrationsOf('libs/fabric'),
+    }).then(
       async ({ adapter, pool }) => ({ db: new (await import('../../gen/client.ts')).PrismaClient({ adapter }), pool }),
       (error: unknown) => {
         this.#opened = undefined;
