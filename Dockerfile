@@ -1,0 +1,18 @@
+# One image for every service, and for the command line. The chart and the compose file choose by `command`.
+FROM node:24-bookworm-slim AS build
+WORKDIR /src
+COPY . .
+RUN npm pack --pack-destination /tmp \
+  && mkdir /app \
+  && tar -xzf /tmp/mcpbus-*.tgz -C /app --strip-components=1 \
+  && cp pnpm-lock.yaml pnpm-workspace.yaml /app \
+  && cd /app \
+  && npx --yes pnpm@12.31.0 install --prod --frozen-lockfile --ignore-scripts
+
+FROM node:24-bookworm-slim
+ENV NODE_ENV=production
+WORKDIR /app
+COPY --from=build /app .
+RUN install -d -o node -g node /var/lib/mcpbus
+USER 1000:1000
+CMD ["node", "dist/apps/cli/src/main.js", "--help"]

@@ -1,0 +1,51 @@
+url: https://mcp.example.com
+image: { repository: registry.example.com/platform/mcpbus }
+
+config:
+  identity:
+    issuers:
+      - { name: company, issuer: 'https://login.example.com' }
+
+services:
+  gateway:
+    egress:
+      - to: [{ ipBlock: { cidr: 10.20.0.10/32 } }] # the identity provider
+        ports: [{ port: 443 }]
+
+fabrics:
+  sales:
+    egress:
+      - to: [{ ipBlock: { cidr: 10.20.1.0/24 } }]
+        ports: [{ port: 443 }]
+  finance:
+    secrets: finance-backends
+    egress:
+      - to: [{ ipBlock: { cidr: 10.20.2.0/24 } }]
+        ports: [{ port: 443 }]
+
+externalFabrics:
+  support: { release: support, namespace: support }
+
+tls:
+  issuerRef: { name: mcpbus, kind: Issuer }
+
+database:
+  egress:
+    - to: [{ ipBlock: { cidr: 10.20.0.20/32 } }]
+      ports: [{ port: 5432 }]
+
+expose:
+  from:
+    - namespaceSelector:
+        matchLabels: { kubernetes.io/metadata.name: ingress }
+  ingress: { enabled: true, tlsSecret: mcp-example-com }
+
+telemetry:
+  otlpEndpoint: http://collector.monitoring:4318
+  egress:
+    - to: &monitoring
+        - namespaceSelector:
+            matchLabels: { kubernetes.io/metadata.name: monitoring }
+      ports: [{ port: 4318 }]
+  scrapers: *monitoring
+  dashboard: true

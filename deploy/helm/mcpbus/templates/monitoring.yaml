@@ -1,0 +1,17 @@
+{{- if .Values.telemetry.prometheusRule }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: {{ .Release.Name }}
+spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- end }}
+{{- if .Values.telemetry.dashboard }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}-dashboard
+  labels: { grafana_dashboard: "1" }
+data:
+  mcpbus.json: {{ .Files.Get "files/dashboard.json" | quote }}
+{{- end }}
