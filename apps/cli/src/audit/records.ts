@@ -1,0 +1,120 @@
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { type JsonObject, parseJson } from '#json';
+import { AuditService } from '#proto/ledger/v1/audit';
+import type { StoredRecord } from '#records';
+import { operatorApi } from '../api.ts';
+import { type GlobalOptions, UsageError } from '../command.ts';
+import { note, print, printRows } from '../output.ts';
+import { csvOf } from './csv.ts';
+import { periodOf, type PeriodOptions } from './times.ts';
+
+const FILTERS = [
+  'client',
+  'user',
+  'capability',
+  'outcome',
+  'decision',
+  'correlation',
+  'domain',
+  'backend',
+  'kind',
+  'operator',
+  'action',
+] as const;
+const CSV_COLUMNS = [
+  'seq',
+  'time',
+  'kind',
+  'decision',
+  'correlation',
+  'client',
+  'user',
+  'capability',
+  'domain',
+  'outcome',
+  'durationMs',
+  'approval',
+  'reason',
+  'arguments',
+  'facts',
+  'operator',
+  'action',
+  'target',
+  'details',
+];
+const TABLE_ROWS = 50;
+const PAGE_SIZE = 5000;
+
+type Options = GlobalOptions & PeriodOptions & Partial<Record<(typeof FILTERS)[number], string>>;
+
+export async function query(options: Options & { limit?: number }): Promise<void> {
+  const limit = options.limit ?? (options.json ? Infinity : TABLE_ROWS);
+  const records: StoredRecord[] = [];
+  let count = 0;
+  for await (const page of pagesOf('query', options, Math.min(limit + 1, PAGE_SIZE))) {
+    for (const line of page.slice(0, limit - count)) {
+      if (options.json) print(line);
+      else records.push(JSON.parse(line) as StoredRecord);
+    }
+    count += page.length;
+    if (count > limit) break;
+  }
+  if (options.json) return;
+  printRows(
+    records,
+    {
+      time: (record) => record.time,
+      who: (record) => (record.kind === 'call' ? record.client : record.operator),
+      for: (record) => (record.kind === 'call' ? record.user : ''),
+      what: (record) => (record.kind === 'call' ? record.capability : `${record.action} ${record.target}`).slice(0, 80),
+      outcome: (record) => (record.kind === 'call' ? record.outcome : ''),
+      decision: (record) => (record.kind === 'call' ? record.decision : ''),
+    },
+    options,
+    'No record matches.',
+  );
+  if (count > limit) note(`These are the newest ${limit}. See more with --limit, or all with --json.`);
+}
+
+export async function exportRecords(file: string | undefined, options: Options & { csv?: boolean }): Promise<void> {
+  const isSelection = filterOf(options) !== undefined;
+  // Lines go out byte for byte, since they are what was hashed. Only a terminal gets them with escapes.
+  if (!file && process.stdout.isTTY) for await (const text of exportText(options)) print(text.trimEnd());
+  else await pipeline(exportText(options), file ? createWriteStream(file, { mode: 0o600 }) : process.stdout);
+  if (isSelection && !options.csv) note('This is a selection. Only an export with no filter can be verified.');
+}
+
+async function* exportText(options: Options & { csv?: boolean }): AsyncGenerator<string> {
+  if (options.csv) yield csvOf([CSV_COLUMNS]);
+  for await (const lines of pagesOf('export', options)) {
+    if (!options.csv) yield lines.map((line) => `${line}\n`).join('');
+    else
+      yield csvOf(
+        lines.map((line) => parseJson(line) as JsonObject).map((record) => CSV_COLUMNS.map((name) => record[name])),
+      );
+  }
+}
+
+export async function* pagesOf(
+  method: 'query' | 'export',
+  options: Options,
+  pageSize = PAGE_SIZE,
+): AsyncGenerator<string[]> {
+  const filter = filterOf(options);
+  const audit = await operatorApi(AuditService, options);
+  let pageToken = '';
+  do {
+    const page = await audit[method]({ filter, pageSize, pageToken });
+    yield page.recordsJson;
+    pageToken = page.nextPageToken;
+  } while (pageToken);
+}
+
+function filterOf(options: Options): Record<string, string> | undefined {
+  const filter = [...FILTERS.map((name) => [name, options[name]] as const), ...Object.entries(periodOf(options))];
+  const empty = filter.find(([, value]) => value === '');
+  if (empty) throw new UsageError(`--${empty[0]} is empty. Leave it out to match every record.`);
+  const given = filter.filter(([, value]) => value !== undefined);
+  return given.length > 0 ? (Object.fromEntries(given) as Record<string, string>) : undefined;
+}
