@@ -6,4 +6,6 @@ export const adapters: { readonly [Type in BackendTypeName]?: () => Promise<Open
   mcp: async () => (await import('./mcp/index.ts')).openMcp,
   rest: async () => (await import('./rest/index.ts')).openRest,
   soap: async () => (await import('./soap/index.ts')).openSoap,
+  sql: async () => (await import('./sql/index.ts')).openSql,
+  grpc: async () => (await import('./grpc/index.ts')).openGrpc,
 };

@@ -21,6 +21,7 @@ export function answerOf(response: HttpResponse, needsFields: boolean): Answer {
   if (format === 'json') return { kind: 'json', text };
   if (!needsFields) return { kind: 'text', text, mimeType };
   if (format === 'xml') return { kind: 'value', value: readXml(text) };
+  // Many servers label their JSON as text, or not at all.
   return /^\s*[{[]/.test(text) ? { kind: 'json', text } : { kind: 'text', text, mimeType };
 }
 
