@@ -3,6 +3,7 @@ import { pino } from 'pino';
 import type { Document } from '#documents';
 import { FabricService } from '#proto/fabric/v1/fabric';
 import { PdpService } from '#proto/pdp/v1/pdp';
+import { CatalogService } from '#proto/registry/v1/catalog';
 import { DevService } from '#proto/registry/v1/dev';
 import { Cancellation, follow, Peers } from '#rpc';
 import { printError } from '../output.ts';
@@ -37,7 +38,7 @@ export class Rollout implements Disposable {
   /** Keeps a fabric running for every domain, also for those that `mcpbus apply` brings. */
   followDomains(): Promise<void> {
     return follow(
-      (options) => this.#peers.client(DevService).watchDomains({}, options),
+      (options) => this.#peers.client(CatalogService).watchDomains({}, options),
       async ({ domains }) => {
         await Promise.all(domains.map((domain) => this.services.start('fabric', domain).catch(printError)));
       },

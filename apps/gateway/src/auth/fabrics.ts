@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { CredentialService } from '#proto/fabric/v1/credentials';
-import { DevService } from '#proto/registry/v1/dev';
+import { CatalogService } from '#proto/registry/v1/catalog';
 import { type Client, Code, follow, RpcError } from '#rpc';
 import { ServiceContext } from '#service';
 
@@ -19,7 +19,7 @@ export class Fabrics {
 
   async domains(): Promise<readonly string[]> {
     this.#following ??= follow(
-      (options) => this.context.peers.client(DevService).watchDomains({}, options),
+      (options) => this.context.peers.client(CatalogService).watchDomains({}, options),
       ({ domains }) => void (this.#domains = domains),
       this.context,
     );

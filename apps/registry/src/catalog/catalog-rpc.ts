@@ -5,9 +5,12 @@ import {
   type CatalogSnapshotSchema,
   type GetCatalogRequest,
   type WatchCatalogRequest,
+  type WatchDomainsRequest,
 } from '#proto/registry/v1/catalog';
-import { type Call, Code, RpcError } from '#rpc';
+import { type Call, Code, Feed, RpcError } from '#rpc';
 import { Serves } from '#service';
+import { OPEN } from '../changes/record.ts';
+import { Store } from '../store.ts';
 import { Revisions } from './revisions.ts';
 import { jsonArrayOf, type State } from './state.ts';
 
@@ -15,7 +18,14 @@ type Snapshot = MessageInitShape<typeof CatalogSnapshotSchema>;
 
 @Serves(CatalogService)
 export class CatalogRpc {
-  constructor(private readonly revisions: Revisions) {}
+  readonly #domains = new Feed<string[]>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly revisions: Revisions,
+  ) {
+    store.onWrite(() => this.#findDomains());
+  }
 
   async *watchCatalog(_request: WatchCatalogRequest, call: Call): AsyncGenerator<Snapshot> {
     const { service, domain } = call.peer;
@@ -31,6 +41,22 @@ export class CatalogRpc {
     if (point.case === 'revision') return snapshotOf(await this.revisions.at(point.value));
     if (point.case === 'atMs') return snapshotOf(await this.revisions.atTime(new Date(point.value)));
     return snapshotOf(await this.revisions.latest());
+  }
+
+  async *watchDomains(_request: WatchDomainsRequest, call: Call): AsyncGenerator<{ domains: string[] }> {
+    await this.#findDomains();
+    for await (const domains of this.#domains.follow(call)) yield { domains };
+  }
+
+  async #findDomains(): Promise<void> {
+    // In this order, a change that activates between the two reads is seen twice, and not missed.
+    const open = await this.store.db.change.findMany({
+      where: { status: { in: OPEN } },
+      select: { fabrics: true },
+    });
+    const { domains: active } = await this.revisions.latest();
+    const domains = [...active.union(new Set(open.flatMap(({ fabrics }) => fabrics)))];
+    if (domains.sort().join() !== this.#domains.value?.join()) this.#domains.publish(domains);
   }
 }
 

@@ -1,4 +1,4 @@
-import { Catalog, type Document, idOf } from '#documents';
+import { type Capability, Catalog, type Document, idOf } from '#documents';
 import { parseJson } from '#json';
 
 /** A validated document, and the source that it belongs to. */
@@ -14,6 +14,10 @@ export interface Edit {
   readonly id: string;
   readonly before?: Entry | undefined;
   readonly after?: Entry | undefined;
+}
+
+export function verbOf({ before, after }: Edit): 'added' | 'changed' | 'removed' {
+  return before ? (after ? 'changed' : 'removed') : 'added';
 }
 
 export function entryOf(source: string, document: Document): Entry {
@@ -32,6 +36,7 @@ export function jsonArrayOf(entries: readonly Entry[]): Buffer {
 export class State {
   static readonly EMPTY = new State(0, new Map(), []);
   #catalog: Catalog | undefined;
+  #byBackend: Map<string, Capability[]> | undefined;
 
   constructor(
     readonly revision: number,
@@ -44,12 +49,26 @@ export class State {
     return (this.#catalog ??= new Catalog(this.select(() => true).map(({ document }) => document)));
   }
 
+  /** The domains that have a Backend. */
+  get domains(): Set<string> {
+    return new Set(Array.from(this.catalog.all('Backend').values(), ({ domain }) => domain));
+  }
+
   select(wanted: (entry: Entry) => boolean): Entry[] {
     return this.entries.values().filter(wanted).toArray();
   }
 
   ofSource(source: string): Entry[] {
     return this.select((entry) => entry.source === source);
+  }
+
+  capabilitiesOf(backend: string): readonly Capability[] {
+    this.#byBackend ??= Map.groupBy(this.catalog.all('Capability').values(), (capability) => capability.backend);
+    return this.#byBackend.get(backend) ?? [];
+  }
+
+  toolsOf(backend: string): Capability[] {
+    return this.capabilitiesOf(backend).filter(({ type }) => type === 'tool');
   }
 
   /** What makes `desired` the whole of a source. */

@@ -1,0 +1,73 @@
+import { type Capability, callOf, isWrite } from '#documents';
+import { canonicalJson, isJsonObject, type Json, type JsonObject, parseJson } from '#json';
+import { closed, inputBreaks, outputBreaks } from '../versions/breaks.ts';
+import { listAt, propertiesOf, typesOf } from '../versions/narrowing.ts';
+
+/** The tools that an MCP server lists, by name. */
+export type Listing = ReadonlyMap<string, JsonObject>;
+
+export function readListing(listingJson: string): Listing {
+  const tools = listAt((parseJson(listingJson) as JsonObject).tools).filter(isJsonObject);
+  return new Map(tools.map((tool) => [tool.name as string, tool]));
+}
+
+/** The tool behind a capability of an MCP backend. */
+export function toolOf(capability: Capability, listing: Listing): JsonObject | undefined {
+  return listing.get(callOf('mcp', capability).tool ?? '');
+}
+
+/**
+ * Why a tool cannot serve a capability. A person may declare a looser schema than the server's on purpose, so what
+ * already differed in the `baseline`, the tool as it was first seen, counts only where no call could work.
+ */
+export function misfits(capability: Capability, tool: JsonObject | undefined, baseline = tool): string[] {
+  if (!tool || !baseline) return ['the server does not list the tool'];
+  const breaksOf = (listed: JsonObject): string[] =>
+    inputBreaks(closed(capability.input), schemaAt(listed.inputSchema) ?? {});
+  const accepted = new Set(breaksOf(baseline));
+  const breaks = [
+    ...conflicts(capability.input, tool.inputSchema),
+    ...breaksOf(tool).filter((phrase) => !accepted.has(phrase)),
+    ...(capability.output ? outputBreaks(schemaAt(baseline.outputSchema), schemaAt(tool.outputSchema)) : []),
+    ...(isHiddenWrite(capability, tool)
+      ? ['the server marks the tool destructive, and it is published as a read']
+      : []),
+  ];
+  return [...new Set(breaks)];
+}
+
+/** The members in which a tool differs from its baseline. Their text is left out, as nobody has reviewed it. */
+export function rewordings(tool: JsonObject, baseline: JsonObject): string[] {
+  return ['title', 'description', 'inputSchema', 'outputSchema', 'annotations'].filter(
+    (member) => canonicalJson(tool[member] ?? null) !== canonicalJson(baseline[member] ?? null),
+  );
+}
+
+/** What makes every call fail: a required argument that cannot be given, or one whose types have no value in common. */
+function conflicts(input: JsonObject, listed: Json | undefined): string[] {
+  const declared = propertiesOf(input);
+  const missing = listAt(schemaAt(listed)?.required).filter(
+    (name) => !input.additionalProperties && !input.patternProperties && !Object.hasOwn(declared, name as string),
+  );
+  const clashing = Object.entries(propertiesOf(listed)).filter(([name, schema]) => {
+    const [ours, theirs] = [kindsOf(declared[name]), kindsOf(schema)];
+    return ours.size > 0 && theirs.size > 0 && ours.isDisjointFrom(theirs);
+  });
+  return [
+    ...missing.map((name) => `input.${name as string} is now required`),
+    ...clashing.map(([name]) => `input.${name} now refuses values by its "type"`),
+  ];
+}
+
+function isHiddenWrite(capability: Capability, { annotations }: JsonObject): boolean {
+  const { destructiveHint, readOnlyHint } = schemaAt(annotations) ?? {};
+  return destructiveHint === true && readOnlyHint !== true && !isWrite(capability) && !capability.readOnly;
+}
+
+function kindsOf(schema: Json | undefined): Set<Json> {
+  return new Set(typesOf(schema).map((type) => (type === 'integer' ? 'number' : type)));
+}
+
+function schemaAt(value: Json | undefined): JsonObject | undefined {
+  return isJsonObject(value) ? value : undefined;
+}
