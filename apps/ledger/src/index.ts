@@ -1,16 +1,20 @@
 import { Module } from '@nestjs/common';
 import { Signer, SIGNING_KEY } from '#records';
 import { ServiceContext, type ServiceDefinition, urlSettings } from '#service';
+import { gauge } from '#telemetry';
+import { Approvals } from './approvals/approvals.ts';
 import { Ledger } from './ledger.ts';
 import { ledgerSettings } from './settings.ts';
 import { Store } from './store/store.ts';
 import { AuditTrail } from './trail/audit-trail.ts';
 import { Journal } from './trail/journal.ts';
 import { Reader } from './trail/reader.ts';
+import { Retention } from './trail/retention.ts';
 import { webhookSettings } from './webhooks/settings.ts';
 import { Webhooks } from './webhooks/webhooks.ts';
 import { Admissions } from './writes/admissions.ts';
 import { Deadlines } from './writes/deadlines.ts';
+import { UnknownCalls } from './writes/unknown-calls.ts';
 
 @Module({
   providers: [
@@ -26,10 +30,22 @@ import { Deadlines } from './writes/deadlines.ts';
     AuditTrail,
     Admissions,
     Deadlines,
+    Retention,
+    UnknownCalls,
+    Approvals,
     Webhooks,
   ],
 })
-class LedgerModule {}
+class LedgerModule {
+  constructor({ prisma }: Store) {
+    gauge('mcpbus.writes.unknown', 'Writes that got no answer, and that nobody has settled.', () =>
+      prisma.admission.count({ where: { unknownAt: { not: null } } }),
+    );
+    gauge('mcpbus.approvals.pending', 'Calls that wait for a person.', () =>
+      prisma.approval.count({ where: { status: 'pending', expiresAt: { gt: new Date() } } }),
+    );
+  }
+}
 
 export const service: ServiceDefinition = {
   name: 'ledger',

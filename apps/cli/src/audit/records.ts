@@ -6,6 +6,7 @@ import type { StoredRecord } from '#records';
 import { operatorApi } from '../api.ts';
 import { type GlobalOptions, UsageError } from '../command.ts';
 import { note, print, printRows } from '../output.ts';
+import { pages } from '../pages.ts';
 import { csvOf } from './csv.ts';
 import { periodOf, type PeriodOptions } from './times.ts';
 
@@ -103,12 +104,7 @@ export async function* pagesOf(
 ): AsyncGenerator<string[]> {
   const filter = filterOf(options);
   const audit = await operatorApi(AuditService, options);
-  let pageToken = '';
-  do {
-    const page = await audit[method]({ filter, pageSize, pageToken });
-    yield page.recordsJson;
-    pageToken = page.nextPageToken;
-  } while (pageToken);
+  for await (const page of pages((pageToken) => audit[method]({ filter, pageSize, pageToken }))) yield page.recordsJson;
 }
 
 function filterOf(options: Options): Record<string, string> | undefined {

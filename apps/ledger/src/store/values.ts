@@ -29,3 +29,13 @@ export function badPageToken(): RpcError {
 
 /** A message as a handler gives it. */
 export type Plain<Message> = Omit<Message, '$typeName' | '$unknown'>;
+
+/** For a list in the order of its ids, newest first, whose page token is the last id shown. */
+export function idAfter({ pageToken }: { pageToken: string }): { lt?: string } {
+  if (pageToken && !isUuid(pageToken)) throw badPageToken();
+  return { lt: pageToken || undefined };
+}
+
+export function within(domains: 'all' | string[]): { in?: string[] } {
+  return domains === 'all' ? {} : { in: domains };
+}
