@@ -39,7 +39,7 @@ describe.each([
     client = create();
     await client.connect(new Transport(new URL(stack.mcpUrl), { requestInit: { headers } }));
   });
-  afterAll(() => client.close());
+  afterAll(() => client?.close());
 
   test("lists its own tools, and cannot call another domain's", async () => {
     const names = (await client.listTools()).tools.map(({ name }) => name).filter((name) => !name.startsWith('bus_'));
