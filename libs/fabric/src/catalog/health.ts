@@ -2,10 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { MessageInitShape } from '@bufbuild/protobuf';
 import { Injectable } from '@nestjs/common';
 import { withCorrelation } from '#correlation';
-import type { Backend } from '#documents';
+import type { Backend, Catalog } from '#documents';
 import type { BackendReportSchema } from '#proto/fabric/v1/fabric';
 import { type Cancellation, Feed } from '#rpc';
 import { ServiceContext } from '#service';
+import { gauge } from '#telemetry';
 import { BackendFailure } from '../adapters/failure.ts';
 import { briefly } from '../adapters/own-attempt.ts';
 import { type Credential, NO_CREDENTIAL } from '../credentials/credential.ts';
@@ -27,7 +28,18 @@ export class Health {
   constructor(
     private readonly context: ServiceContext,
     private readonly definitions: Definitions,
-  ) {}
+  ) {
+    gauge('mcpbus.backend.healthy', 'Whether the last probe of a backend succeeded.', () =>
+      [...this.#reports].flatMap(([{ backend }, report]) =>
+        report ? [[Number(report.healthy), { backend: backend.name }] as const] : [],
+      ),
+    );
+    gauge(
+      'mcpbus.backend.objective',
+      "The highest availability that a backend's capabilities promise, as a ratio.",
+      () => objectivesIn(definitions.current.catalog),
+    );
+  }
 
   /** The reports on the active backends, now and after each change. Probing begins with the first follower. */
   follow(until: Cancellation): AsyncIterable<{ reports: Report[] }> {
@@ -81,6 +93,14 @@ export class Health {
   #publish(): void {
     this.#feed.publish({ reports: [...this.#reports.values()].filter((report) => report !== undefined) });
   }
+}
+
+function objectivesIn(catalog: Catalog): [number, { backend: string }][] {
+  const highest = new Map<string, number>();
+  for (const { backend, objectives } of catalog.all('Capability').values()) {
+    highest.set(backend, Math.max(highest.get(backend) ?? 0, objectives.availability));
+  }
+  return [...highest].map(([backend, percent]) => [percent / 100, { backend }]);
 }
 
 async function probe(link: Link, asks: boolean): Promise<Report> {

@@ -4,6 +4,7 @@ import type { Adapter, OpenAdapter } from '../adapters/adapter.ts';
 import { adapters } from '../adapters/index.ts';
 import type { CredentialSource } from '../credentials/credential.ts';
 import { Load } from '../dispatch/load.ts';
+import { Meters } from '../dispatch/meters.ts';
 import { Redaction } from '../results/redaction.ts';
 import { fabricSettings } from '../settings.ts';
 
@@ -15,6 +16,7 @@ export class Link {
   readonly limits: SettingsOf<typeof limitsSettings>;
   readonly load: Load;
   readonly redaction: Redaction;
+  readonly meters: Meters;
   /** Open subscriptions to resources. */
   watches = 0;
   closed = false;
@@ -30,6 +32,7 @@ export class Link {
     this.settings = context.config.get(fabricSettings);
     this.limits = context.config.get(limitsSettings);
     this.load = new Load(backend.inFlight ?? this.settings.inFlight.calls, this.settings.inFlight.bytes);
+    this.meters = new Meters(backend.name);
     this.redaction = new Redaction('url' in backend ? backend.url : undefined);
   }
 

@@ -11,6 +11,7 @@ export class Target {
   /** Sending it twice does no harm. */
   readonly repeatable: boolean;
   readonly timeoutMs: number;
+  readonly objectiveMs: number;
   readonly breaker: Breaker;
   readonly finisher: Finisher;
   operation: Operation | undefined;
@@ -22,6 +23,7 @@ export class Target {
     this.isWrite = isWrite(capability);
     this.repeatable = !this.isWrite || capability.idempotent;
     this.timeoutMs = durationMs(capability.timeout);
+    this.objectiveMs = durationMs(capability.objectives.latency ?? capability.timeout);
     this.breaker = new Breaker(link.settings.breaker.failures, link.settings.breaker.rest);
     this.finisher = new Finisher(capability, link.redaction, link.limits.nesting);
   }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ExpressionError } from '#expressions';
 import type { Cancellation } from '#rpc';
+import { annotate, inSpan, SpanKind } from '#telemetry';
 import type { Answer, BackendCall, Operation } from '../adapters/adapter.ts';
 import { BackendFailure, beforeSending } from '../adapters/failure.ts';
 import type { Target } from '../catalog/target.ts';
@@ -16,8 +17,28 @@ export interface PermittedCall extends BackendCall {
 
 const FIRST_BACKOFF_MS = 40;
 
-/** Carries out one call. A write runs to its end even if its caller hangs up, so that a retry can have its result. */
-export async function dispatch(target: Target, call: PermittedCall, hangUp: Cancellation): Promise<Ending> {
+/** Carries out one call, and measures it. */
+export function dispatch(target: Target, call: PermittedCall, hangUp: Cancellation): Ending | Promise<Ending> {
+  const { capability, link } = target;
+  const attributes = (): Record<string, string> => ({
+    'mcpbus.backend': link.backend.name,
+    'mcpbus.capability': capability.name,
+  });
+  return inSpan(
+    () => ({ name: `${link.backend.type} ${capability.name}`, kind: SpanKind.CLIENT, attributes: attributes() }),
+    async () => {
+      const startMs = performance.now();
+      const ending = await carryOut(target, call, hangUp);
+      const outcome = ending.outcome !== 'allow' && hangUp.cancelled && !target.isWrite ? 'cancelled' : ending.outcome;
+      link.meters.record(outcome, performance.now() - startMs, target.objectiveMs);
+      if (outcome !== 'allow') annotate({ 'error.type': outcome });
+      return ending;
+    },
+  );
+}
+
+/** A write runs to its end even if its caller hangs up, so that a retry can have its result. */
+async function carryOut(target: Target, call: PermittedCall, hangUp: Cancellation): Promise<Ending> {
   const flight = new Flight(target, call.argumentsJson.length);
   if (!target.isWrite) hangUp.onCancel(() => flight.cancellation.cancel());
   call.conversation?.accompany(flight);

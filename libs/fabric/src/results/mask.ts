@@ -1,5 +1,5 @@
-import { RE2JS } from 're2js';
 import type { Capability } from '#documents';
+import { compilePattern } from '#expressions';
 import { isExactNumber, isJsonObject, type Json, type JsonObject, parseJson } from '#json';
 
 export type Rewrite = (text: string) => string;
@@ -24,10 +24,14 @@ const STRUCTURAL = new Set(['type', 'role', 'mimeType', 'data', 'blob', 'annotat
 
 /** Hides named fields, at any depth and in any case, and rewrites all text. */
 export class Mask {
+  readonly #quoted: RegExp | undefined;
+
   constructor(
     private readonly fields: ReadonlySet<string>,
     private readonly rewrites: readonly Rewrite[],
-  ) {}
+  ) {
+    if (fields.size > 0) this.#quoted = quotedField([...fields]);
+  }
 
   static of({ mask }: Capability): Mask {
     const fields = new Set(mask?.fields.map((field) => field.toLowerCase()));
@@ -66,7 +70,7 @@ export class Mask {
   /** Text that is JSON is masked as the data it is, so that neither a field nor an escaped character slips through. */
   text(text: string): string {
     const data = /^\s*[[{]/.test(text) ? jsonIn(text) : undefined;
-    if (data === undefined) return this.#rewrite(text);
+    if (data === undefined) return this.#rewrite(this.#quoted ? text.replace(this.#quoted, `$1$2${MASKED}`) : text);
     const masked = JSON.stringify(this.value(data));
     return masked === JSON.stringify(data) ? text : masked;
   }
@@ -96,8 +100,16 @@ export function jsonIn(text: string): Json | undefined {
   }
 }
 
+/** A field in JSON or XML that prose quotes, as errors do. Where the value nests, all the rest of the text goes. */
+function quotedField(names: string[]): RegExp {
+  const name = `(?:${names.map((one) => one.replaceAll(/\W/g, '\\$&')).join('|')})`;
+  const inJson = String.raw`("${name}"\s{0,8}:\s{0,8})(?:"(?:[^"\\]|\\.)*"?|[[{][^]*|[^\s,}\]]+)`;
+  const inXml = String.raw`(<(?:\w{1,32}:)?${name}(?:\s[^<>]{0,256})?>)(?:[^<]*(?=</)|[^]*)`;
+  return new RegExp(`${inJson}|${inXml}`, 'gi');
+}
+
 function byPattern(source: string): Rewrite {
-  const pattern = RE2JS.compile(RE2JS.translateRegExp(source));
+  const pattern = compilePattern(source);
   return (text) => pattern.matcher(text).replaceAll(MASKED);
 }
 

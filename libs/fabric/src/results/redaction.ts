@@ -29,7 +29,7 @@ export class Redaction {
   /** An error with its causes, for a log or a health report. An operator may see addresses. */
   forOperator(error: unknown, secrets: readonly string[]): string {
     const messages: string[] = [];
-    for (let link = error; link instanceof Error && messages.length < 4; link = link.cause) {
+    for (let link = error; Error.isError(link) && messages.length < 4; link = link.cause) {
       messages.push(link.message || ((link as NodeJS.ErrnoException).code ?? link.name));
     }
     const text = withoutSecrets(messages.join(' ') || String(error), secrets);

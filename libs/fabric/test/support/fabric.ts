@@ -68,6 +68,7 @@ export async function startFabric({ documents, secrets = {}, config, env, servic
     serve('pdp', PdpService, { getPermitKey: () => ({ key: key.export() }) }),
   ]);
   const settings = {
+    url: 'http://127.0.0.1',
     services: { registry: address('registry'), pdp: address('pdp') },
     log: { level: process.env.TEST_LOG ?? 'silent' },
     ...config,
