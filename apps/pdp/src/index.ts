@@ -10,8 +10,12 @@ import { Releases } from './calls/releases.ts';
 import { Views } from './lists/views.ts';
 import { Pdp } from './pdp.ts';
 import { Rates } from './rates/rates.ts';
+import { AccessReports } from './reports/access.ts';
+import { Decisions } from './reports/decisions.ts';
+import { Playground } from './reports/playground.ts';
 import { pdpSettings } from './settings.ts';
 import { Lease } from './state/lease.ts';
+import { Past } from './state/past.ts';
 import { Present } from './state/present.ts';
 
 @Module({
@@ -28,6 +32,10 @@ import { Present } from './state/present.ts';
     Admissions,
     Releases,
     Permits,
+    Past,
+    AccessReports,
+    Playground,
+    Decisions,
   ],
 })
 class PdpModule {}

@@ -3,6 +3,7 @@ import type { Capability } from '#documents';
 import { digestOf, type JsonObject, parseJson } from '#json';
 import type { Caller, Grant, Identity, Stranger } from '#policy';
 import type { DecisionRecord } from '#records';
+import { annotate } from '#telemetry';
 import type { State } from '../state/state.ts';
 import type { ReadFacts } from './facts.ts';
 import type { Intent } from './intent.ts';
@@ -29,7 +30,7 @@ const MAX_NAME_LENGTH = 256;
 /** Anyone with a token can have calls refused, so what those leave in the audit trail is kept small. */
 const MAX_REFUSED_LENGTH = 16 * 1024;
 
-/** A DecisionRecord, as JSON. */
+/** A DecisionRecord, as JSON. The span of the decision is told who and what it was for. */
 export function recordOf(known: Known, { reason, approval, replayOf }: Ending): string {
   const { state, request, identity, caller, intent, grant, facts } = known;
   const capability = grant?.capability ?? intent.candidates[0];
@@ -58,6 +59,12 @@ export function recordOf(known: Known, { reason, approval, replayOf }: Ending): 
     replayOf,
     journey: request.journeyJson ? (parseJson(request.journeyJson) as JsonObject) : undefined,
   };
+  annotate({
+    'mcpbus.decision.id': record.decision,
+    'mcpbus.client': record.client,
+    'mcpbus.capability': capability?.name,
+    'mcpbus.refused_at': reason?.step as string | undefined,
+  });
   const limit = reason ? MAX_REFUSED_LENGTH : Infinity;
   // What was meant for a name that nothing has may be restricted too.
   const restricted = capability ? intent.candidates.some(({ data }) => data === 'restricted') : reason !== undefined;

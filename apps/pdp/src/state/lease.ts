@@ -3,6 +3,7 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { LeaseService, type Revocation } from '#proto/entitlements/v1/revocation';
 import type { Client } from '#rpc';
 import { ServiceContext, type SettingsOf } from '#service';
+import { gauge } from '#telemetry';
 import { pdpSettings } from '../settings.ts';
 
 const RENEW_INTERVAL_MS = 250;
@@ -23,6 +24,9 @@ export class Lease implements OnModuleDestroy {
   constructor(private readonly context: ServiceContext) {
     this.#entitlements = context.peers.client(LeaseService);
     this.#cutOff = context.config.get(pdpSettings).cutOff;
+    gauge('mcpbus.pdp.staleness', 'Seconds since the revocations were last known to be current.', () =>
+      this.#version === undefined ? [] : this.ageMs / 1000,
+    );
   }
 
   get coversReads(): boolean {

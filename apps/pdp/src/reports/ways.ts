@@ -1,0 +1,97 @@
+import { ANONYMOUS, type Capability, type Client } from '#documents';
+import { type Caller, callerNamed, confers, type Holdings, type Rulebook } from '#policy';
+import { oncePer } from '../once.ts';
+import { EMPTY } from '../state/state.ts';
+
+/** One way in which a client reaches a capability. */
+export interface Way {
+  readonly caller: Caller;
+  readonly capability: Capability;
+  /** What the client calls: the capability itself, or one whose policy reads it as a fact. */
+  readonly called: Capability;
+  readonly holdings: Holdings;
+  readonly groups: readonly string[] | undefined;
+}
+
+export type Wanted = ReadonlySet<Capability> | ((capability: Capability) => boolean);
+
+/** Asking each entitlement about this many capabilities is quicker than listing all that its patterns match. */
+const FEW = 100;
+
+/** Every client's name in order, with `anonymous` if callers without a token hold anything. */
+export const clientsOf = oncePer(({ catalog }: Rulebook): string[] => {
+  const tokenless = catalog.get('Entitlement', ANONYMOUS) ? [ANONYMOUS] : [];
+  return [...new Set([...catalog.all('Client').keys(), ...tokenless])].sort();
+});
+
+/** A client at its strongest: not revoked, and acting for a user who is in every group that it names. */
+export function strongestCaller(rulebook: Rulebook, client: string): Caller | undefined {
+  const groups = entitlementsOf(rulebook, client).flatMap((held) => held.groups ?? []);
+  const claims = { user: { name: '', groups }, scopes: [], senderConstrained: true };
+  const caller = callerNamed({ ...EMPTY, rulebook }, client, claims);
+  return caller.standing === 'known' ? caller : undefined;
+}
+
+/** Finds the ways to the wanted capabilities. It asks `confers`, as a decision does, and assumes that no rule denies. */
+export class WayFinder {
+  readonly #reachedBy: (holdings: Holdings) => Pick<Way, 'capability' | 'called'>[];
+
+  constructor(
+    private readonly rulebook: Rulebook,
+    wanted: Wanted,
+  ) {
+    const isWanted = typeof wanted === 'function' ? wanted : (capability: Capability) => wanted.has(capability);
+    const leading = typeof wanted === 'function' || wanted.size > FEW ? undefined : leadingTo(rulebook, wanted);
+    const heldBy = (holdings: Holdings): Capability[] =>
+      leading && leading.length <= FEW ? leading.filter((called) => holdings.has(called)) : holdings.all();
+    const reached = oncePer((called: Capability) =>
+      [called, ...factsOf(rulebook, called)].filter(isWanted).map((capability) => ({ capability, called })),
+    );
+    this.#reachedBy = oncePer((holdings: Holdings) => heldBy(holdings).flatMap(reached));
+  }
+
+  /** The riskiest first. */
+  waysOf(client: string): Way[] {
+    const { rulebook } = this;
+    const caller = strongestCaller(rulebook, client);
+    const ways: Way[] = [];
+    // What an entitlement gives every caller, no later one gives anyone.
+    const settled = new Set<Capability>();
+    for (const { name, groups } of entitlementsOf(rulebook, client)) {
+      const holdings = rulebook.holdingsOf(name);
+      if (!caller || !holdings) continue;
+      const open = this.#reachedBy(holdings).filter(
+        ({ called }) => !settled.has(called) && confers(rulebook, caller, holdings, called),
+      );
+      for (const { capability, called } of open) {
+        ways.push({ caller, capability, called, holdings, groups });
+        if (!groups) settled.add(called);
+      }
+    }
+    return ways.sort(({ capability: a }, { capability: b }) => compare(b.risk, a.risk) || compare(a.name, b.name));
+  }
+}
+
+function entitlementsOf({ catalog }: Rulebook, client: string): Client['entitlements'] {
+  return catalog.get('Client', client)?.entitlements ?? [{ name: ANONYMOUS }];
+}
+
+/** The capabilities whose calls can reach the wanted ones. */
+function leadingTo({ catalog }: Rulebook, wanted: ReadonlySet<Capability>): Capability[] {
+  const readers = [...catalog.all('Policy').values()].filter(({ facts }) =>
+    Object.values(facts).some((fact) => wanted.has(catalog.capability(fact.capability) as Capability)),
+  );
+  const guarded = readers.flatMap(({ capabilities }) => capabilities.flatMap((pattern) => catalog.matching(pattern)));
+  return [...new Set([...wanted, ...guarded])];
+}
+
+function factsOf(rulebook: Rulebook, called: Capability): Set<Capability> {
+  const facts = rulebook.policiesOf(called).flatMap((policy) => Object.values(policy.facts));
+  return new Set(
+    facts.flatMap((fact) => rulebook.catalog.capability(fact.capability) ?? []).filter((fact) => fact !== called),
+  );
+}
+
+function compare(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}
