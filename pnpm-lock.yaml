@@ -59,9 +59,6 @@ importers:
       '@prisma/client':
         specifier: ~7.10.1
         version: 7.10.1(prisma@7.10.1(@types/node@24.19.5)(@types/react@19.3.4)(react-dom@19.3.1(react@19.3.1))(react@19.3.1)(typescript@7.1.2))(typescript@7.1.2)
-      '@scalar/openapi-upgrader':
-        specifier: ^0.5.1
-        version: 0.5.1
       ajv:
         specifier: ^8.21.0
         version: 8.21.0
@@ -186,6 +183,9 @@ importers:
       '@modelcontextprotocol/server-filesystem':
         specifier: ^2026.8.31
         version: 2026.8.31(supports-color@8.1.1)(zod@4.6.7)
+      '@scalar/openapi-upgrader':
+        specifier: ^0.5.1
+        version: 0.5.1
       '@swc/core':
         specifier: ^1.16.32
         version: 1.16.32
