@@ -29,7 +29,14 @@ function asWritten(schema: z.ZodType): JsonSchema {
   const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, {
     io: 'input',
     target: 'draft-7',
-    unrepresentable: 'any',
+    unrepresentable: 'any', override: allowShorthand,
   });
   return rest;
+}
+
+/** Zod describes only what a shorthand is turned into: a list for its only item, or a map for its name. */
+function allowShorthand({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodTypes; jsonSchema: JsonSchema }): void {
+  const { def } = zodSchema._zod;
+  if (def.type !== 'pipe' || def.in._zod.def.type !== 'transform') return;
+  if (jsonSchema.type === 'array' || jsonSchema.type === 'object') Object.assign(jsonSchema, { type: [jsonSchema.type, 'string'] });
 }

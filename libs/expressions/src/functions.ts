@@ -120,7 +120,7 @@ function standardFunction(name: string, count: number): (...operands: unknown[])
 
 function matches(text: string, source: string): boolean {
   const pattern = compilePattern(source);
-  spend(((text.length + 20) * pattern.programSize()) / 8);
+  spend(((text.length + 20) * pattern.programSize()) / 6);
   return pattern.test(text);
 }
 

@@ -22,8 +22,7 @@ export function isNumeric(value: unknown): value is Numeric {
 export function toDecimal(value: Numeric): Decimal {
   spend(STEPS_A_DECIMAL + (typeof value === 'number' ? 0 : value.rawJSON.length));
   const decimal = new Exact(typeof value === 'number' ? value : value.rawJSON);
-  const vanished = decimal.isZero() && value !== 0 && typeof value !== 'number' && /^[^eE]*[1-9]/.test(value.rawJSON);
-  if (!vanished && decimal.sd() <= MAX_DIGITS && Math.abs(decimal.e) <= MAX_DIGITS) return decimal;
+  if (decimal.sd() <= MAX_DIGITS && Math.abs(decimal.e) <= MAX_DIGITS) return decimal;
   throw new ExpressionError(`a number is past the limit of ${MAX_DIGITS} digits`);
 }
 

@@ -30,7 +30,7 @@ function shapeOf(schema: Json | undefined, root: JsonObject): Shape {
   return {
     type: types.size === 1 && isPlain ? [...types][0]! : 'any',
     fields: new Map([...properties].map(([name, property]) => [name, () => (isPlain ? shapeOf(property, root) : ANY)])),
-    closed: namesAny && !isOpen(facets),
+    closed: namesAny && !isOpen(facets) && !facets.some((facet) => facet.patternProperties),
     item: () => (isPlain ? shapeOf(facets.find(({ items, prefixItems }) => items && !prefixItems)?.items, root) : ANY),
   };
 }

@@ -1,23 +1,27 @@
 import type { Ajv, CodeOptions } from 'ajv';
 import { compilePattern } from '#expressions';
+import type { JsonObject } from '#json';
+import { mapSubschemas } from './subschemas.ts';
 
-/** Characters times the size of the pattern, which is the worst case of a linear engine. */
-const MAX_MATCHING = 200_000_000;
+/** Counted in characters times the size of the pattern, which is the worst case of a linear engine. */
+const MAX_WORK = 32_000_000;
+const WORK_A_REFERENCE = 30;
+const METER = 'x-mcpbus-meter';
 /** The formats are checked by backtracking patterns, and no real address, date or URL is longer. */
 const MAX_FORMATTED = 8192;
 const MAX_EMAIL = 320;
 
 export class TooCostly extends Error {}
 
-let matchingLeft = 0;
+let workLeft = 0;
 
 /** Starts the allowance of one validation. */
 export function resetAllowance(): void {
-  matchingLeft = MAX_MATCHING;
+  workLeft = MAX_WORK;
 }
 
 export function spend(work: number): void {
-  if ((matchingLeft -= work) < 0) throw new TooCostly();
+  if ((workLeft -= work) < 0) throw new TooCostly();
 }
 
 export const linearRegExp: NonNullable<CodeOptions['regExp']> = Object.assign(
@@ -29,14 +33,21 @@ export const linearRegExp: NonNullable<CodeOptions['regExp']> = Object.assign(
   { code: 'linearRegExp' },
 );
 
-export function withCheapFormats(ajv: Ajv): Ajv {
+/** Branches that refer back to their own schema can take time that doubles with each level of the value. */
+export function metered(schema: JsonObject): JsonObject {
+  const inner = mapSubschemas(schema, metered);
+  return '$ref' in schema ? { ...inner, [METER]: true } : inner;
+}
+
+export function withBounds(ajv: Ajv): Ajv {
+  ajv.addKeyword({ keyword: METER, before: '$ref', errors: false, validate: () => (spend(WORK_A_REFERENCE), true) });
   for (const [name, format] of Object.entries(ajv.formats)) {
     const test = typeof format === 'object' && 'validate' in format ? format.validate : format;
     const isNumeric = typeof format === 'object' && 'type' in format && format.type === 'number';
     if (isNumeric || test === true || test === undefined || typeof test === 'string') continue;
     const fits = (text: string): boolean => (typeof test === 'function' ? !!test(text as never) : test.test(text));
     const limit = name === 'email' ? MAX_EMAIL : MAX_FORMATTED;
-    ajv.addFormat(name, (text) => text.length <= limit && (spend(text.length * 100), fits(text)));
+    ajv.addFormat(name, (text) => text.length <= limit && (spend(text.length * 5), fits(text)));
   }
   // Its pattern backtracks, and it is no part of JSON Schema.
   ajv.addFormat('url', (text) => URL.canParse(text));

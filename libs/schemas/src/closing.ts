@@ -1,36 +1,35 @@
-import { isJsonObject, type JsonObject } from '#json';
+import { isJsonObject, type Json, type JsonObject } from '#json';
 import { facetsOf, isOpen, mapSubschemas, propertiesOf } from './subschemas.ts';
 
 /** Keywords whose schemas describe a whole member of the value, and not one more side of the value itself. */
 const MEMBERS = new Set(['properties', 'patternProperties', 'additionalProperties', 'items', 'prefixItems']);
-/** A schema under these is a question, whose answer must not change. */
-const QUESTIONS = new Set(['not', 'if', 'contains']);
+/** A schema under these asks a question, or adds demands to members that are described in full elsewhere. */
+const PARTIAL = new Set(['not', 'if', 'then', 'else', 'contains', 'dependentSchemas', 'dependencies']);
 
 /**
  * The schema, refusing properties that it does not name, unless it says that it allows them. That holds for the
  * arguments, and for each object within them that names any property: `{ type: object }` alone stays free-form.
  */
 export function closed(root: JsonObject): JsonObject {
-  const close = (schema: JsonObject, isWhole: boolean, isShared: boolean): JsonObject => {
-    const inner = mapSubschemas(schema, (child, keyword) =>
-      QUESTIONS.has(keyword) ? child : close(child, MEMBERS.has(keyword) && !isShared, isShared || isOneSide(keyword)),
-    );
-    if (!isWhole) return inner;
+  const close = (schema: JsonObject, isWhole: boolean): JsonObject => {
+    const inner = mapSubschemas(schema, (child, keyword) => (PARTIAL.has(keyword) ? child : close(child, MEMBERS.has(keyword))));
+    if (!isWhole || 'additionalProperties' in schema) return inner;
     const facets = facetsOf(schema, root);
-    const names = [...propertiesOf(facets).keys()];
-    if (isOpen(facets) || (schema !== root && !facets.some(({ properties }) => hasMembers(properties)))) return inner;
-    const own = isJsonObject(inner.properties) ? inner.properties : {};
-    const properties = { ...Object.fromEntries(names.map((name) => [name, true])), ...own };
-    return { additionalProperties: false, ...inner, ...(inner.additionalProperties !== false && { properties }) };
+    if (isOpen(facets) || (schema !== root && facets.every(({ properties }) => keysOf(properties).length === 0))) return inner;
+    return {
+      ...inner,
+      properties: allowing([...propertiesOf(facets).keys()], inner.properties),
+      patternProperties: allowing(facets.flatMap(({ patternProperties }) => keysOf(patternProperties)), inner.patternProperties),
+      additionalProperties: false,
+    };
   };
-  return close(root, true, false);
+  return close(root, true);
 }
 
-/** These add demands to members that are described elsewhere, so they do not name all that a member may hold. */
-function isOneSide(keyword: string): boolean {
-  return ['then', 'else', 'dependentSchemas', 'dependencies'].includes(keyword);
+function allowing(keys: string[], own: Json | undefined): JsonObject {
+  return { ...Object.fromEntries(keys.map((key) => [key, true])), ...(isJsonObject(own) && own) };
 }
 
-function hasMembers(value: unknown): boolean {
-  return isJsonObject(value) && Object.keys(value).length > 0;
+function keysOf(value: Json | undefined): string[] {
+  return isJsonObject(value) ? Object.keys(value) : [];
 }

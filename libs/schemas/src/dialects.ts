@@ -2,7 +2,7 @@ import { Ajv, type Options } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
 import type { JsonObject } from '#json';
-import { linearRegExp, withCheapFormats } from './bounded.ts';
+import { linearRegExp, withBounds } from './bounded.ts';
 import { withExactKeywords } from './exact-keywords.ts';
 
 const OPTIONS: Options = {
@@ -10,7 +10,6 @@ const OPTIONS: Options = {
   strict: false,
   logger: false,
   validateSchema: false,
-  addUsedSchema: false,
   ownProperties: true,
   passContext: true,
   code: { regExp: linearRegExp, optimize: false },
@@ -29,7 +28,7 @@ class Dialect {
 
   get validator(): Ajv {
     if (this.#uses++ % SCHEMAS_A_VALIDATOR === 0) {
-      this.#validator = withExactKeywords(withCheapFormats(formats.default(this.create(OPTIONS))));
+      this.#validator = withExactKeywords(withBounds(formats.default(this.create(OPTIONS), { keywords: false })));
     }
     return this.#validator!;
   }

@@ -39,7 +39,7 @@ const compare = (a: Numeric, b: Numeric): number =>
 
 function isMultiple(value: Numeric, step: Numeric): boolean {
   const decimal = decimalOf(value);
-  spend(2000);
+  spend(100);
   return Math.abs(decimal.e) < MAX_DIGITS && decimal.sd() < MAX_DIGITS && decimal.mod(decimalOf(step)).isZero();
 }
 

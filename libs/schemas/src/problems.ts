@@ -3,8 +3,12 @@ import { exceedsDepth, isJsonObject, type JsonObject } from '#json';
 import { dialectOf } from './dialects.ts';
 import { approximate, segmentsOf } from './exact-keywords.ts';
 import { facetsOf, mapSubschemas, resolveReference } from './subschemas.ts';
+import { outputs } from './validate.ts';
 
 const MAX_DEPTH = 64;
+/** A valid schema of nothing but these always compiles. Compiling takes a millisecond, so only others are tried. */
+const ORDINARY =
+  /^(type|title|description|default|examples?|enum|const|format|pattern|properties|additionalProperties|required|items|uniqueItems|(min|max)(imum|Length|Items)|(any|one|all)Of|x-.*)$/;
 const UNSUPPORTED = ['$dynamicRef', '$recursiveRef', '$async'];
 
 export interface SchemaProblem {
@@ -12,7 +16,7 @@ export interface SchemaProblem {
   message: string;
 }
 
-/** Why a schema cannot be used, found without the cost of compiling it. */
+/** Why a schema cannot be used, if it cannot. */
 export function schemaProblems(schema: JsonObject): SchemaProblem[] {
   if (exceedsDepth(schema, MAX_DEPTH)) return [{ path: [], message: `nests deeper than the limit of ${MAX_DEPTH}` }];
   const { metaValidator } = dialectOf(schema);
@@ -23,12 +27,23 @@ export function schemaProblems(schema: JsonObject): SchemaProblem[] {
     return [{ path: segmentsOf(instancePath), message: `is not valid JSON Schema: it ${message}${allowed}` }];
   }
   const problems: SchemaProblem[] = [];
+  let isOrdinary = true;
   const visit = (node: JsonObject, path: SchemaProblem['path']): JsonObject => {
     for (const [keyword, message] of problemsOf(node, schema)) problems.push({ path: [...path, keyword], message });
+    isOrdinary &&= Object.keys(node).every((keyword) => ORDINARY.test(keyword) || (node === schema && keyword === '$schema'));
     return mapSubschemas(node, (child, _keyword, below) => visit(child, [...path, ...below]));
   };
   visit(schema, []);
-  return problems;
+  return problems.length > 0 || isOrdinary ? problems : compileProblems(schema);
+}
+
+function compileProblems(schema: JsonObject): SchemaProblem[] {
+  try {
+    outputs.of(schema);
+    return [];
+  } catch (error) {
+    return [{ path: [], message: `cannot be used: ${(error as Error).message}` }];
+  }
 }
 
 /** The same as one sentence, or undefined if the schema can be used. */
@@ -40,7 +55,6 @@ export function schemaProblem(schema: JsonObject): string | undefined {
 function* problemsOf(node: JsonObject, root: JsonObject): Generator<[keyword: string, message: string]> {
   for (const keyword of UNSUPPORTED) if (keyword in node) yield [keyword, 'is not supported'];
   if ('$id' in node && node !== root) yield ['$id', 'is supported only at the top of a schema'];
-  if ('nullable' in node && !('type' in node)) yield ['nullable', 'needs "type" beside it'];
   if (typeof node.$ref === 'string') {
     const problem = referenceProblem(node.$ref, node, root);
     if (problem) yield ['$ref', problem];

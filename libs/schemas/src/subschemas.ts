@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { isJsonObject, type Json, type JsonObject } from '#json';
 
 const SINGLE = ['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'additionalProperties'];
@@ -29,7 +30,7 @@ export function resolveReference(root: JsonObject, reference: string): Json | un
   return reference
     .split('/')
     .slice(1)
-    .map((segment) => decodeURIComponent(segment).replaceAll('~1', '/').replaceAll('~0', '~'))
+    .map((segment) => unescape(segment).replaceAll('~1', '/').replaceAll('~0', '~'))
     .reduce<Json | undefined>((parent, key) => {
       const isContainer = typeof parent === 'object' && parent !== null;
       return isContainer && Object.hasOwn(parent, key) ? (parent as JsonObject)[key] : undefined;
@@ -45,9 +46,9 @@ export function facetsOf(schema: Json | undefined, root: JsonObject, seen = new 
   return [schema, ...parts.flatMap((part) => facetsOf(part, root, seen))];
 }
 
-/** Whether a schema allows properties that it does not name. */
+/** Whether a schema says that it allows properties of any name. */
 export function isOpen(facets: JsonObject[]): boolean {
-  return facets.some((facet) => facet.additionalProperties ?? facet.unevaluatedProperties ?? facet.patternProperties);
+  return facets.some((facet) => facet.additionalProperties ?? facet.unevaluatedProperties);
 }
 
 /** The properties that a schema names, with their schemas. */

@@ -1,7 +1,7 @@
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import { LRUCache } from 'lru-cache';
 import type { Json, JsonObject } from '#json';
-import { resetAllowance, TooCostly } from './bounded.ts';
+import { metered, resetAllowance, TooCostly } from './bounded.ts';
 import { closed } from './closing.ts';
 import { dialectOf } from './dialects.ts';
 import { approximate, segmentsOf, type Original } from './exact-keywords.ts';
@@ -38,7 +38,7 @@ class Validators {
     try {
       if (validate.call(doubles === value ? NO_ORIGINAL : { value }, doubles)) return undefined;
     } catch (error) {
-      if (error instanceof TooCostly) return `${this.subject} must be shorter, to be checked within the limit`;
+      if (error instanceof TooCostly) return `${this.subject} must be smaller, to be checked within the limit`;
       throw error;
     }
     const sentences = new Set(validate.errors!.slice(0, 20).map((error) => this.#explain(error)));
@@ -48,7 +48,7 @@ class Validators {
   #compile(schema: JsonObject): ValidateFunction {
     // `$async` would make the validator answer with a promise, which is always truthy.
     const { $schema: _dialect, $id: _id, $async: _async, ...rest } = this.prepare(schema);
-    return dialectOf(schema).validator.compile(rest);
+    return dialectOf(schema).validator.compile(metered(rest));
   }
 
   #explain({ instancePath, keyword, params, message }: ErrorObject): string {
@@ -63,7 +63,7 @@ class Validators {
 }
 
 const inputs = new Validators('the arguments', closed);
-const outputs = new Validators('the result', (schema) => schema);
+export const outputs = new Validators('the result', (schema) => schema);
 
 /** What is wrong with a call's arguments, if anything, in words that a model can act on. They quote no value. */
 export function validateInput(schema: JsonObject, args: Json): string | undefined {
