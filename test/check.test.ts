@@ -9,7 +9,10 @@ const check = (files: Record<string, string>, ...options: string[]) =>
   runCli(['check', '.', ...options], { cwd: temporaryFolder(files) });
 
 test('a sound folder passes', async () => {
-  expect(await check({ 'a.yaml': RETURNS })).toMatchObject({ status: 0, stdout: 'Passed: 7 documents, 3 policy tests.\n' });
+  expect(await check({ 'a.yaml': RETURNS })).toMatchObject({
+    status: 0,
+    stdout: 'Passed: 7 documents, 3 policy tests.\n',
+  });
 });
 
 test('errors of form and of sense come in one run, without their echoes', async () => {
@@ -29,8 +32,13 @@ test('errors of form and of sense come in one run, without their echoes', async 
 
 test('findings are printed as JSON lines, or as annotations that no text can break out of', async () => {
   const files = { 'a,b.yaml': 'kind: Client\nname: b\nentitlements: []\n"100%\\n::stop": 1' };
-  expect((await check(files, '--json')).json).toMatchObject([{ severity: 'error', file: 'a,b.yaml', line: 4 }, { passed: false }]);
-  expect((await check(files, '--github')).stdout).toMatch(/^::error file=a%2Cb.yaml,line=4,title=schema gate::100%25%0A::stop: unknown key/);
+  expect((await check(files, '--json')).json).toMatchObject([
+    { severity: 'error', file: 'a,b.yaml', line: 4 },
+    { passed: false },
+  ]);
+  expect((await check(files, '--github')).stdout).toMatch(
+    /^::error file=a%2Cb.yaml,line=4,title=schema gate::100%25%0A::stop: unknown key/,
+  );
 });
 
 test('references reach into an export of the other sources, and values are filled in', async () => {

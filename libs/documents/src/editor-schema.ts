@@ -29,7 +29,8 @@ function asWritten(schema: z.ZodType): JsonSchema {
   const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, {
     io: 'input',
     target: 'draft-7',
-    unrepresentable: 'any', override: allowShorthand,
+    unrepresentable: 'any',
+    override: allowShorthand,
   });
   return rest;
 }
@@ -38,5 +39,6 @@ function asWritten(schema: z.ZodType): JsonSchema {
 function allowShorthand({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodTypes; jsonSchema: JsonSchema }): void {
   const { def } = zodSchema._zod;
   if (def.type !== 'pipe' || def.in._zod.def.type !== 'transform') return;
-  if (jsonSchema.type === 'array' || jsonSchema.type === 'object') Object.assign(jsonSchema, { type: [jsonSchema.type, 'string'] });
+  if (jsonSchema.type === 'array' || jsonSchema.type === 'object')
+    Object.assign(jsonSchema, { type: [jsonSchema.type, 'string'] });
 }

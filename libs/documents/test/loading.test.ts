@@ -60,7 +60,10 @@ test('every problem is found in one run, with its line and the nearest valid key
     expect.stringMatching(/^11: timeout: must be a length of time with its unit/),
     expect.stringMatching(/^13: kind: must be one of .*did you mean "Policy"\?$/),
   ]);
-  expect(parse(text)).toMatchObject({ documents: [{ name: 'read' }], malformed: ['Client agent', 'Capability a', 'Polcy'] });
+  expect(parse(text)).toMatchObject({
+    documents: [{ name: 'read' }],
+    malformed: ['Client agent', 'Capability a', 'Polcy'],
+  });
 });
 
 test.each([
@@ -68,7 +71,10 @@ test.each([
   ['kind: Client\nname: agent', /^1: entitlements: is required/],
   [`${CLIENT}${CLIENT}`, /^4: "kind" is given twice; put "---" between documents/],
   ['kind: Policy\nname: p\ncapabilities: [a]\nrules:\n  - deny: !args.ok', /^5: YAML reads a leading "!" as a tag/],
-  ['kind: Policy\nname: p\ncapabilities: [a]\nrules:\n  - allow: true', /^5: rules\[0\].allow: unknown key; the keys here are/],
+  [
+    'kind: Policy\nname: p\ncapabilities: [a]\nrules:\n  - allow: true',
+    /^5: rules\[0\].allow: unknown key; the keys here are/,
+  ],
   ['kind: Policy\nname: p\ncapabilities: [*]', /^3: .*alias/i],
   [`${ENTITLEMENT}limits: { branch: 0123 }`, /^4: 0123 could be text or a number/],
   [`${ENTITLEMENT}limits: { max: .inf }`, /^4: .inf could be text or a number/],
@@ -87,17 +93,23 @@ test.each([
 
 test('aliases cannot grow a document without bound', () => {
   const levels = Array.from({ length: 30 }, (_, n) => `  a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`);
-  expect(problemsOf(`${ENTITLEMENT}limits:\n  a0: &a0 x\n${levels.join('\n')}`)).toEqual([expect.stringMatching('aliases grow')]);
+  expect(problemsOf(`${ENTITLEMENT}limits:\n  a0: &a0 x\n${levels.join('\n')}`)).toEqual([
+    expect.stringMatching('aliases grow'),
+  ]);
 });
 
 describe('values', () => {
   test('keep their type where they stand alone, and never change the structure', () => {
     const text = `${ENTITLEMENT}limits:\n  max: \${max}\n  note: \${text} of \${max}, $\${max}`;
-    expect(only(text, { max: 5, text: 'a\nrate: 1/s' })).toMatchObject({ limits: { max: 5, note: 'a\nrate: 1/s of 5, ${max}' } });
+    expect(only(text, { max: 5, text: 'a\nrate: 1/s' })).toMatchObject({
+      limits: { max: 5, note: 'a\nrate: 1/s of 5, ${max}' },
+    });
   });
 
   test('must be given, except in prose', () => {
-    expect(problemsOf(`${ENTITLEMENT}rate: \${rate}`)).toEqual([expect.stringMatching(/^4: rate: \$\{rate\} has no value/)]);
+    expect(problemsOf(`${ENTITLEMENT}rate: \${rate}`)).toEqual([
+      expect.stringMatching(/^4: rate: \$\{rate\} has no value/),
+    ]);
     expect(only(`${ENTITLEMENT}description: Costs \${n}`).description).toBe('Costs ${n}');
   });
 
@@ -119,14 +131,20 @@ describe('a folder', () => {
       'values-of-ours.yaml': ENTITLEMENT,
       'api.yaml': 'openapi: 3.1.0',
       ...Object.fromEntries(
-        ['mcpbus.config.yaml', 'package.json', '.github/ci.yaml', 'node_modules/a/a.json', 'README.md'].map((path) => [path, 'a: 1']),
+        ['mcpbus.config.yaml', 'package.json', '.github/ci.yaml', 'node_modules/a/a.json', 'README.md'].map((path) => [
+          path,
+          'a: 1',
+        ]),
       ),
     });
     symlinkSync(folder, join(folder, 'deep/loop'));
     const { documents, problems, locate } = await loadDocuments(folder);
     expect(problems).toEqual([]);
     const places = documents.map((document) => locate(document, ['name'])!);
-    expect(places.map(({ file, line }) => `${relative(folder, file)}:${line}`)).toEqual(['deep/er/client.YML:2', 'values-of-ours.yaml:2']);
+    expect(places.map(({ file, line }) => `${relative(folder, file)}:${line}`)).toEqual([
+      'deep/er/client.YML:2',
+      'values-of-ours.yaml:2',
+    ]);
   });
 
   test('is refused past its limit of size, and a file that is not UTF-8 is named', async () => {

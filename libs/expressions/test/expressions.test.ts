@@ -29,11 +29,17 @@ test.each([
   [`args.lines.map(l, {'sku': l.sku, 'qty': l.qty})`, '[{"sku":"a","qty":1},{"sku":"b","qty":2.5}]'],
   ['args.lines.map(l, l.qty > 1, l.sku)', '["b"]'],
   ['args.lines.filter(l, l.qty > 1).size()', '1'],
-  ['[args.lines.all(l, l.qty > 1), args.lines.exists(l, l.qty > 1), [1, 1].exists_one(n, n == 1)]', '[false,true,false]'],
+  [
+    '[args.lines.all(l, l.qty > 1), args.lines.exists(l, l.qty > 1), [1, 1].exists_one(n, n == 1)]',
+    '[false,true,false]',
+  ],
   ['[[1], [2]].map(x, x.map(x, x + 1) + x)', '[[2,1],[3,2]]'],
   ['cel.bind(total, args.qty + 1, total * total)', '16'],
   [`{'a': [1.0]} == {'a': [1]} && {'a': 1} != {'a': 1, 'b': 1} && [1] != [1, 1] && 1 != '1'`, 'true'],
-  ['[has(args.qty), has(args.none), has(args.toString), "valueOf" in args, "qty" in args]', '[true,true,false,false,true]'],
+  [
+    '[has(args.qty), has(args.none), has(args.toString), "valueOf" in args, "qty" in args]',
+    '[true,true,false,false,true]',
+  ],
   ['args.constructor + string(size(args))', '"x9"'],
   ['[args.?note.orValue("-"), args.?qty.orValue(0), args.?a.b.hasValue()]', '["-",3,false]'],
   [`{'note': args.?note, 'qty': args.?qty}`, '{"qty":3}'],
@@ -48,7 +54,10 @@ test.each([
   ['emailDomain("Ann Lee <Ann.Lee+x@Example.COM>")', '"example.com"'],
   ['"ann@exämple.com".emailDomain()', '"xn--exmple-cua.com"'],
   ['urlHost("https://example.com@Evil.test.:8443/example.com")', '"evil.test"'],
-  ['[timeOfDay(now, "Europe/Paris"), timeOfDay(now, "America/St_Johns"), timeOfDay(now, "UTC")]', '["00:30","20:00","22:30"]'],
+  [
+    '[timeOfDay(now, "Europe/Paris"), timeOfDay(now, "America/St_Johns"), timeOfDay(now, "UTC")]',
+    '["00:30","20:00","22:30"]',
+  ],
   ['[now.getDayOfWeek(), now.getDayOfWeek("Asia/Tokyo"), now.getHours("Asia/Tokyo")]', '[3,4,7]'],
   ['now - duration("1h")', '"2026-07-01T21:30:00Z"'],
   ['now - timestamp("2026-07-01T23:00:00.000000+02:00") > duration("1h")', 'true'],
@@ -98,10 +107,13 @@ test.each([
   expect(() => evaluate('emailDomain(text)', { text })).toThrow('not one plain e-mail address');
 });
 
-test.each(['https://example.com\\@evil.test', 'https://exam\tple.com', '//example.com', 'https:example.com', 'https://a@b@c'])(
-  '%j has no host',
-  (text) => expect(() => evaluate('urlHost(text)', { text })).toThrow('not a plain absolute URL'),
-);
+test.each([
+  'https://example.com\\@evil.test',
+  'https://exam\tple.com',
+  '//example.com',
+  'https:example.com',
+  'https://a@b@c',
+])('%j has no host', (text) => expect(() => evaluate('urlHost(text)', { text })).toThrow('not a plain absolute URL'));
 
 test('an error never quotes a value', () => {
   for (const source of ['bool(secret)', 'duration(secret)', 'args[secret]', 'int(secret)', 'timeOfDay(now, secret)']) {
@@ -144,8 +156,14 @@ describe('nothing can stall', () => {
 
 describe('a template', () => {
   test('leaves out a plain path to something absent, and keeps other leaves as they are', () => {
-    const tree = { a: 'args.absent.deeper', b: ['args["x-y"]', 'args.gone', 2], c: { d: 'args.id', e: null, f: 'args.none' } };
-    expect(JSON.stringify(compileTemplate(tree)({ args }))).toBe('{"b":[1,2],"c":{"d":12345678901234567890123,"e":null,"f":null}}');
+    const tree = {
+      a: 'args.absent.deeper',
+      b: ['args["x-y"]', 'args.gone', 2],
+      c: { d: 'args.id', e: null, f: 'args.none' },
+    };
+    expect(JSON.stringify(compileTemplate(tree)({ args }))).toBe(
+      '{"b":[1,2],"c":{"d":12345678901234567890123,"e":null,"f":null}}',
+    );
   });
 
   test('fails if a computation needs what is absent', () => {
@@ -153,7 +171,9 @@ describe('a template', () => {
   });
 
   test('tells which fields it reads', () => {
-    expect(fieldsRead({ a: 'args.a.b', b: ['[1].map(args, args.z) + args["c"]'] }, 'args')).toEqual(new Set(['a', 'c']));
+    expect(fieldsRead({ a: 'args.a.b', b: ['[1].map(args, args.z) + args["c"]'] }, 'args')).toEqual(
+      new Set(['a', 'c']),
+    );
     expect(fieldsRead({ a: 'args[args.key]' }, 'args')).toBe('all');
   });
 });

@@ -25,11 +25,12 @@ export class ClientIndex {
   constructor(clients: Iterable<Client>) {
     for (const client of clients) {
       const credentials = credentialsOf(client);
+      const candidate = { client, credentials };
       // The last is the most particular: many workloads can share a client id.
       const [credential, values] = credentials.at(-1)!;
       for (const value of new Set(values)) {
         const key = `${credential} ${value}`;
-        this.#byCredential.set(key, [...(this.#byCredential.get(key) ?? []), { client, credentials }]);
+        this.#byCredential.set(key, [...(this.#byCredential.get(key) ?? []), candidate]);
       }
     }
   }

@@ -1,5 +1,15 @@
 import { keyOf } from '#documents';
-import { callerNamed, ceilingDigests, decide, factsNeeded, identify, resolve, snapshotOf, viewKey, viewOf } from '#policy';
+import {
+  callerNamed,
+  ceilingDigests,
+  decide,
+  factsNeeded,
+  identify,
+  resolve,
+  snapshotOf,
+  viewKey,
+  viewOf,
+} from '#policy';
 import { catalogOf, fixture } from './company.ts';
 
 const company = catalogOf(fixture('company'));
@@ -8,11 +18,34 @@ const NOON = '2026-06-01T12:00:00Z';
 const nowMs = Date.parse(NOON);
 const ann = { name: 'ann', groups: [] };
 
-function ask({ client, call, args = {}, user = null, scopes = [], bound = false, total, now = NOON, ...state }: any): any {
+function ask({
+  client,
+  call,
+  args = {},
+  user = null,
+  scopes = [],
+  bound = false,
+  total,
+  now = NOON,
+  ...state
+}: any): any {
   const { clients, users, capabilities } = state.revoked ?? {};
-  const revoked = { clients: new Set<string>(clients), users: new Set<string>(users), capabilities: new Set<string>(capabilities) };
+  const revoked = {
+    clients: new Set<string>(clients),
+    users: new Set<string>(users),
+    capabilities: new Set<string>(capabilities),
+  };
   const facts = total === undefined ? {} : { 'payments.invoice': { total } };
-  const question = { client, capability: call, args, user, scopes, senderConstrained: bound, facts, nowMs: Date.parse(now) };
+  const question = {
+    client,
+    capability: call,
+    args,
+    user,
+    scopes,
+    senderConstrained: bound,
+    facts,
+    nowMs: Date.parse(now),
+  };
   return decide({ ...snapshot, revoked, quarantined: new Set(state.quarantined) }, question);
 }
 
@@ -30,17 +63,27 @@ describe.each(Object.entries<any[]>(fixture('cases')))('%s', (_, cases) => {
 
 describe('a clearance', () => {
   test('has the demand of every approval rule that fired', () => {
-    expect(ask({ client: 'payer', call: 'bank.pay', args: { id: 'a', urgent: true }, total: 501 }).approvals).toMatchObject([
+    expect(
+      ask({ client: 'payer', call: 'bank.pay', args: { id: 'a', urgent: true }, total: 501 }).approvals,
+    ).toMatchObject([
       { policy: 'payments', name: 'rule 2', by: ['leads'], approvers: 1, expiresMs: 86_400_000 },
       { policy: 'payments', name: 'urgent', by: ['board'], approvers: 2, expiresMs: 3_600_000 },
     ]);
   });
 
   test('has one charge for each budget, and the capability’s own key', () => {
-    const credit = (more: object) => ask({ client: 'seller', call: 'crm.credit', args: { amount: 1e-7, key: 'a' }, ...more });
+    const credit = (more: object) =>
+      ask({ client: 'seller', call: 'crm.credit', args: { amount: 1e-7, key: 'a' }, ...more });
     const { charges, idempotency } = credit({ user: ann });
     expect(charges).toMatchObject([
-      { policy: 'credits', name: 'credit', key: 'client seller', amount: '0.0000001', max: '1000', windowMs: 86_400_000 },
+      {
+        policy: 'credits',
+        name: 'credit',
+        key: 'client seller',
+        amount: '0.0000001',
+        max: '1000',
+        windowMs: 86_400_000,
+      },
       { name: 'spend', key: 'user ann', amount: '0.5' },
       { name: 'repeats', amount: '1' },
     ]);
@@ -53,14 +96,36 @@ describe('a clearance', () => {
 test('a fact is asked for with the arguments that the policy maps', () => {
   const grant = resolve(snapshot, callerOf('payer'), 'tool', 'bank_pay', { nowMs })!;
   expect(factsNeeded(snapshot, grant, { id: 'a', urgent: true })).toEqual([
-    { id: 'payments.invoice', policy: 'payments', name: 'invoice', capability: company.capability('bank.invoice'), args: { id: 'a' } },
+    {
+      id: 'payments.invoice',
+      policy: 'payments',
+      name: 'invoice',
+      capability: company.capability('bank.invoice'),
+      args: { id: 'a' },
+    },
   ]);
 });
 
 test('the order of files does not decide which policy speaks', () => {
-  const policies = ['b', 'a'].map((name) => ({ kind: 'Policy', name, capabilities: ['crm.get'], rules: [{ deny: 'args == {}' }] }));
-  const question = { client: 'reader', capability: 'crm.get', args: {}, facts: {}, user: null, scopes: [], senderConstrained: false, nowMs };
-  expect(decide(snapshotOf(catalogOf([...fixture('company'), ...policies])), question)).toMatchObject({ reason: { policy: 'a' } });
+  const policies = ['b', 'a'].map((name) => ({
+    kind: 'Policy',
+    name,
+    capabilities: ['crm.get'],
+    rules: [{ deny: 'args == {}' }],
+  }));
+  const question = {
+    client: 'reader',
+    capability: 'crm.get',
+    args: {},
+    facts: {},
+    user: null,
+    scopes: [],
+    senderConstrained: false,
+    nowMs,
+  };
+  expect(decide(snapshotOf(catalogOf([...fixture('company'), ...policies])), question)).toMatchObject({
+    reason: { policy: 'a' },
+  });
 });
 
 describe('a view', () => {
@@ -80,13 +145,22 @@ describe('a view', () => {
 
   test('narrows to a domain', () => {
     const caller = callerOf('both', { user: { name: 'ann', groups: ['sales'] } });
-    expect(keys(viewOf(snapshot, caller, { nowMs, domain: 'finance' }).grants)).toEqual(['bank.pay@1', 'bank.sneak@1', 'bank.unapproved@1']);
+    expect(keys(viewOf(snapshot, caller, { nowMs, domain: 'finance' }).grants)).toEqual([
+      'bank.pay@1',
+      'bank.sneak@1',
+      'bank.unapproved@1',
+    ]);
     expect(resolve(snapshot, caller, 'tool', 'crm_get', { nowMs, domain: 'finance' })).toBeUndefined();
   });
 
   test('knows a capability by its wire name and type alone', () => {
-    const found = (type: any, name: string) => resolve(snapshot, callerOf('reader'), type, name, { nowMs }) !== undefined;
-    expect([found('prompt', 'crm_greet'), found('tool', 'crm_greet'), found('tool', 'crm.get')]).toEqual([true, false, false]);
+    const found = (type: any, name: string) =>
+      resolve(snapshot, callerOf('reader'), type, name, { nowMs }) !== undefined;
+    expect([found('prompt', 'crm_greet'), found('tool', 'crm_greet'), found('tool', 'crm.get')]).toEqual([
+      true,
+      false,
+      false,
+    ]);
   });
 
   test('has the pinned one of two majors in one entitlement', () => {
@@ -97,7 +171,8 @@ describe('a view', () => {
 });
 
 test('users share a view’s key unless a rule hides by user', () => {
-  const keysOf = (of: any) => new Set([ann, { ...ann, name: 'bob' }].map((user) => viewKey(of, callerOf('reader', { user }, of))));
+  const keysOf = (of: any) =>
+    new Set([ann, { ...ann, name: 'bob' }].map((user) => viewKey(of, callerOf('reader', { user }, of))));
   expect(keysOf(snapshot).size).toBe(2);
   expect(keysOf(snapshotOf(catalogOf(fixture('company').filter(({ name }: any) => name !== 'quotes')))).size).toBe(1);
 });
@@ -134,7 +209,15 @@ describe('a token', () => {
     [{ clientId: 'plain', subject: 'system:job' }, 'forbidden'],
     [{ certificate: ['other.test', 'host.test', 'spiffe://a/host'] }, 'host'],
   ])('that shows %j is %s', (shown, want) => {
-    const blank = { issuer: '', clientId: 'x', subject: 'x', certificate: [], user: null, scopes: [], senderConstrained: false };
+    const blank = {
+      issuer: '',
+      clientId: 'x',
+      subject: 'x',
+      certificate: [],
+      user: null,
+      scopes: [],
+      senderConstrained: false,
+    };
     const caller = identify(clients, { ...blank, ...shown });
     expect(caller.standing === 'known' ? caller.client : caller.standing).toBe(want);
   });

@@ -7,7 +7,15 @@ const RUNS = { seed: 7, numRuns: 300 };
 const NAMES = ['crm.a', 'crm.b', 'crm.c.d', 'bank.a', 'bank.b'];
 const PATTERNS = ['*', 'crm.*', '*.a'];
 const ENTITLEMENTS = ['e1', 'e2', 'anonymous'];
-const CONDITIONS = ['false', 'true', 'args.n > 1', 'args.n == 0', 'user == null', '"g" in user.groups', 'limits.max < args.n'];
+const CONDITIONS = [
+  'false',
+  'true',
+  'args.n > 1',
+  'args.n == 0',
+  'user == null',
+  '"g" in user.groups',
+  'limits.max < args.n',
+];
 const nowMs = Date.parse('2026-06-01T12:00:00Z');
 
 const oneOf = fc.constantFrom;
@@ -32,14 +40,19 @@ const entitlement = (name: string) =>
 const client = fc.record({
   kind: oneOf('Client'),
   name: oneOf('agent'),
-  entitlements: fc.array(fc.record({ name: oneOf(...ENTITLEMENTS), groups: oneOf(undefined, ['g']) }), { minLength: 1, maxLength: 3 }),
+  entitlements: fc.array(fc.record({ name: oneOf(...ENTITLEMENTS), groups: oneOf(undefined, ['g']) }), {
+    minLength: 1,
+    maxLength: 3,
+  }),
 });
 const policy = (name: string) =>
   fc.record({
     kind: oneOf('Policy'),
     name: oneOf(name),
     capabilities: some([...NAMES, ...PATTERNS]),
-    rules: fc.array(fc.oneof(...['deny', 'approval'].map((effect) => fc.record({ [effect]: oneOf(...CONDITIONS) }))), { maxLength: 2 }),
+    rules: fc.array(fc.oneof(...['deny', 'approval'].map((effect) => fc.record({ [effect]: oneOf(...CONDITIONS) }))), {
+      maxLength: 2,
+    }),
     budgets: fc.subarray([{ name: 'b', amount: 'args.n', max: 2, window: '1h' }]),
     tests: oneOf([{ client: 'agent', expect: 'deny' }]),
   });
@@ -48,7 +61,15 @@ const policy = (name: string) =>
 const documents = fc
   .tuple(fc.array(capability, { minLength: 4, maxLength: 10 }), ...ENTITLEMENTS.map(entitlement), client, policy('m'))
   .map((parts): any[] => [
-    ...['crm', 'bank'].map((name) => ({ kind: 'Backend', name, domain: name, owner: name, type: 'rest', url: 'http://a.test', auth: { type: 'bearer', secret: name } })),
+    ...['crm', 'bank'].map((name) => ({
+      kind: 'Backend',
+      name,
+      domain: name,
+      owner: name,
+      type: 'rest',
+      url: 'http://a.test',
+      auth: { type: 'bearer', secret: name },
+    })),
     ...parts.flat(),
   ]);
 const claims = fc.record({
@@ -61,11 +82,14 @@ const args = oneOf({}, { n: -1 }, { n: 0 }, { n: 1 }, { n: 3 });
 
 /** The ceiling, worked out from the documents in the plainest way. */
 function isEntitled(written: any[], clientName: string, { name, risk, data }: any): boolean {
-  const held = clientName === 'anonymous' ? [{ name: 'anonymous' }] : written.find(({ kind }) => kind === 'Client').entitlements;
+  const held =
+    clientName === 'anonymous' ? [{ name: 'anonymous' }] : written.find(({ kind }) => kind === 'Client').entitlements;
   const references = held.flatMap((holding: any) => written.find((other) => other.name === holding.name).capabilities);
   const fits = (pattern: string) => new RegExp(`^${pattern.replaceAll('.', '\\.').replaceAll('*', '.*')}$`).test(name);
   const isHarmless = ['R0', 'R1'].includes(risk) && data !== 'confidential';
-  const isListed = references.some((reference: string) => reference.split('@')[0] === name || (isHarmless && fits(reference)));
+  const isListed = references.some(
+    (reference: string) => reference.split('@')[0] === name || (isHarmless && fits(reference)),
+  );
   return isListed && (clientName !== 'anonymous' || risk === 'R0');
 }
 
@@ -82,7 +106,8 @@ test('effective ⊆ entitlement ⊆ catalog, and a list shows exactly what can b
       const grant = resolve(snapshot, caller, 'tool', wireNameOf(candidate), { nowMs });
       expect(listed.includes(candidate)).toBe(grant?.capability === candidate && missingScopes(grant).length === 0);
       const { outcome } = decide(snapshot, { ...who, capability: keyOf(candidate), args: given, facts: {}, nowMs });
-      if (listed.includes(candidate) || outcome !== 'not_found') expect(isEntitled(written, who.client, candidate)).toBe(true);
+      if (listed.includes(candidate) || outcome !== 'not_found')
+        expect(isEntitled(written, who.client, candidate)).toBe(true);
     }
   });
   fc.assert(property, RUNS);
@@ -108,16 +133,22 @@ test('adding a policy never turns a refusal into allow', () => {
 });
 
 test('callers with the same key have the same view', () => {
-  const property = fc.property(documents, fc.array(fc.tuple(claims, oneOf(undefined, 'crm')), { minLength: 12 }), (written, asks) => {
-    const snapshot = snapshotOf(catalogOf(written));
-    const views = new Map<string, string>();
-    for (const [who, domain] of asks) {
-      const caller: any = callerNamed(snapshot, who.client, who);
-      const key = viewKey(snapshot, caller, domain);
-      const view = viewOf(snapshot, caller, { nowMs, domain }).grants.map((grant) => keyOf(grant.capability)).join();
-      expect(view).toBe(views.get(key) ?? view);
-      views.set(key, view);
-    }
-  });
+  const property = fc.property(
+    documents,
+    fc.array(fc.tuple(claims, oneOf(undefined, 'crm')), { minLength: 12 }),
+    (written, asks) => {
+      const snapshot = snapshotOf(catalogOf(written));
+      const views = new Map<string, string>();
+      for (const [who, domain] of asks) {
+        const caller: any = callerNamed(snapshot, who.client, who);
+        const key = viewKey(snapshot, caller, domain);
+        const view = viewOf(snapshot, caller, { nowMs, domain })
+          .grants.map((grant) => keyOf(grant.capability))
+          .join();
+        expect(view).toBe(views.get(key) ?? view);
+        views.set(key, view);
+      }
+    },
+  );
   fc.assert(property, RUNS);
 });

@@ -12,14 +12,20 @@ const PARTIAL = new Set(['not', 'if', 'then', 'else', 'contains', 'dependentSche
  */
 export function closed(root: JsonObject): JsonObject {
   const close = (schema: JsonObject, isWhole: boolean): JsonObject => {
-    const inner = mapSubschemas(schema, (child, keyword) => (PARTIAL.has(keyword) ? child : close(child, MEMBERS.has(keyword))));
+    const inner = mapSubschemas(schema, (child, keyword) =>
+      PARTIAL.has(keyword) ? child : close(child, MEMBERS.has(keyword)),
+    );
     if (!isWhole || 'additionalProperties' in schema) return inner;
     const facets = facetsOf(schema, root);
-    if (isOpen(facets) || (schema !== root && facets.every(({ properties }) => keysOf(properties).length === 0))) return inner;
+    if (isOpen(facets) || (schema !== root && facets.every(({ properties }) => keysOf(properties).length === 0)))
+      return inner;
     return {
       ...inner,
       properties: allowing([...propertiesOf(facets).keys()], inner.properties),
-      patternProperties: allowing(facets.flatMap(({ patternProperties }) => keysOf(patternProperties)), inner.patternProperties),
+      patternProperties: allowing(
+        facets.flatMap(({ patternProperties }) => keysOf(patternProperties)),
+        inner.patternProperties,
+      ),
       additionalProperties: false,
     };
   };

@@ -30,7 +30,9 @@ export function schemaProblems(schema: JsonObject): SchemaProblem[] {
   let isOrdinary = true;
   const visit = (node: JsonObject, path: SchemaProblem['path']): JsonObject => {
     for (const [keyword, message] of problemsOf(node, schema)) problems.push({ path: [...path, keyword], message });
-    isOrdinary &&= Object.keys(node).every((keyword) => ORDINARY.test(keyword) || (node === schema && keyword === '$schema'));
+    isOrdinary &&= Object.keys(node).every(
+      (keyword) => ORDINARY.test(keyword) || (node === schema && keyword === '$schema'),
+    );
     return mapSubschemas(node, (child, _keyword, below) => visit(child, [...path, ...below]));
   };
   visit(schema, []);

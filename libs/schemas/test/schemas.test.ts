@@ -67,7 +67,10 @@ describe('an argument that the schema does not name', () => {
 });
 
 test('each dialect has its own tuples', () => {
-  const draft7 = { ...withValue('{ "items": [{ "type": "string" }] }'), $schema: 'http://json-schema.org/draft-07/schema#' };
+  const draft7 = {
+    ...withValue('{ "items": [{ "type": "string" }] }'),
+    $schema: 'http://json-schema.org/draft-07/schema#',
+  };
   for (const schema of [draft7, withValue('{ "prefixItems": [{ "type": "string" }] }')]) {
     expect(schemaProblem(schema)).toBeUndefined();
     expect(validateInput(schema, { v: [1] })).toBe('"v.0" must be string');

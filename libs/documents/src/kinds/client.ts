@@ -7,9 +7,7 @@ const holding = z.preprocess(
   (value) => (typeof value === 'string' ? { name: value } : value),
   z.strictObject({
     name: name.describe('An Entitlement.'),
-    groups: names
-      .optional()
-      .describe('Holds it only for a user in one of these groups.'),
+    groups: names.optional().describe('Holds it only for a user in one of these groups.'),
   }),
 );
 

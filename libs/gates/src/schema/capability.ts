@@ -32,7 +32,7 @@ export function* checkCapability(capability: Capability, backend: Backend | unde
   if (flaws.some(({ severity }) => severity === 'error')) return;
 
   const args = shapeOfArguments(capability);
-  yield* checkDeclared(variablesOfUri(capability.uri ?? ''), args, ['uri']);
+  yield* checkUriVariables(variablesOfUri(capability.uri ?? ''), args);
   if (backend) yield* checkCall(capability, backend, args);
   for (const leaf of leavesOf(capability.result, ['result'])) yield* checkExpression(leaf, { response: ANY, args });
   for (const leaf of leavesOf(capability.idempotency?.key, ['idempotency', 'key']))
@@ -79,6 +79,15 @@ function* checkCall(capability: Capability, backend: Backend, args: Shape): Gene
   yield* checkDeclared(type.parameters?.(call) ?? [], args, ['call']);
   for (const { path, source } of type.leaves?.(call) ?? []) {
     yield* checkExpression({ path: ['call', ...path], source }, { args });
+  }
+}
+
+function* checkUriVariables(names: string[], args: Shape): Generator<Remark> {
+  yield* checkDeclared(names, args, ['uri']);
+  for (const name of names.filter(
+    (variable) => !['string', 'any'].includes(args.fields?.get(variable)?.().type ?? 'any'),
+  )) {
+    yield error(['input', 'properties', name], 'comes from the URI, so its type must be string');
   }
 }
 
