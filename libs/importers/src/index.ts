@@ -1,5 +1,8 @@
 export { documentsFrom, type Imported, type ImportOptions } from './documents.ts';
 export { readGrpc } from './grpc.ts';
+export { toImprintedYaml } from './mcp/imprint.ts';
+export { readMcp } from './mcp/index.ts';
+export { ImportedFile } from './mcp/update.ts';
 export { readOpenApi } from './openapi/index.ts';
 export { plainText, summaryOf } from './prose.ts';
 export { ImportError, Unsupported, type Draft, type Operation, type Source } from './source.ts';

@@ -9,14 +9,14 @@ export const importWsdl = (file: string, options: Options): void => printImport(
 export const importGrpc = (file: string, options: Options): void => printImport(readGrpc(file), options);
 
 /** Documents go to standard output, and everything else to standard error. */
-export function printImport(source: Source, options: Options): void {
+export function printImport(source: Source, options: Options, yamlOf = toYaml): void {
   if (!options.all && !options.operation) return printOperations(source, options);
   const { documents, skipped } = documentsFrom(source, options);
   for (const { id, reason } of skipped) note(printable(`Skipped ${id}: ${reason}.`));
   const count = documents.length - 1;
   if (count === 0) throw new Error('No operation could be imported.');
   if (options.json) documents.forEach(printJson);
-  else print(toYaml(documents).trimEnd());
+  else print(yamlOf(documents).trimEnd());
 
   note(
     `Imported ${count} of ${count + skipped.length} operations. Check each risk and description before you grant it.`,

@@ -1,9 +1,9 @@
 import { structuredPatch } from 'diff';
 import type { Location } from '#documents';
-import { parseJson } from '#json';
+import { toYaml } from '#importers';
+import { type JsonObject, parseJson } from '#json';
 import type { AccessChange, DocumentChange, Finding, Replay, Report } from '#proto/registry/v1/changes';
 import { print, printable } from '../output.ts';
-import { stringify } from 'yaml';
 
 /** Where a document is written, if it is in the folder at hand. */
 export type Place = (id: string) => Location | undefined;
@@ -43,7 +43,9 @@ function findingLine({ gate, severity, document, message }: Finding, place?: Pla
 }
 
 function documentLines({ id, beforeJson, afterJson }: DocumentChange): string[] {
-  const [before = '', after = ''] = [beforeJson, afterJson].map((json) => json && stringify(parseJson(json)));
+  const [before = '', after = ''] = [beforeJson, afterJson].map(
+    (json) => json && toYaml([parseJson(json) as JsonObject]),
+  );
   const hunks = structuredPatch('', '', before, after, '', '', { context: 2 }).hunks;
   const lines = hunks.flatMap((hunk, index) => [...(index > 0 ? [' ...'] : []), ...hunk.lines]);
   return [`${before ? (after ? '~' : '-') : '+'} ${id}`, ...lines.map((line) => `    ${line[0]} ${line.slice(1)}`)];

@@ -38,7 +38,8 @@ export class HealthGate {
       listingJson: '',
     }));
     if (!report.healthy) return [`${idOf(backend)} is not healthy: ${report.problem}`];
-    if (backend.type !== 'mcp') return [];
+    // A server that serves only signed-in users shows the probe that it is alive, and no more.
+    if (backend.type !== 'mcp' || !report.listingJson) return [];
     const listing = readListing(report.listingJson);
     return tools.flatMap((tool) => {
       return misfits(tool, toolOf(tool, listing)).map((misfit) => `${idOf(tool)} does not fit its server: ${misfit}`);
