@@ -8,7 +8,7 @@ test('one replica allows exactly the rate in any window, and says when there is 
   expect(counters.take('another', { calls: 3, perMs: 1000 }, 1, 1001)).toBe(0);
 });
 
-test('replicas that hear of each other late still keep to within a fifth of the rate', () => {
+test('replicas that hear of each other late still keep to within a fifth of the rate', async () => {
   const scenario = fc.record({
     /** Calls that arrive at each replica every 5 ms. */
     floods: fc.array(fc.nat(200), { minLength: 2, maxLength: 5 }).filter((floods) => floods.some(Boolean)),
@@ -32,5 +32,5 @@ test('replicas that hear of each other late still keep to within a fifth of the 
     expect(allowed / calls).toBeGreaterThanOrEqual(0.8);
     expect(allowed / calls).toBeLessThanOrEqual(1.2);
   });
-  void fc.assert(property, { seed: 7, numRuns: 60 });
+  await fc.assert(property, { seed: 7, numRuns: 60 });
 });

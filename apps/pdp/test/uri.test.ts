@@ -25,7 +25,7 @@ test.each([
   ['file:///docs/{+path}', 'file:///docs/..%2Fetc/passwd', undefined],
 ])('%s reads %s as %j', (template, uri, values) => expect(match(template, uri)).toEqual(values));
 
-test('no URI climbs out of a template, and a normal one stays as it is', () => {
+test('no URI climbs out of a template, and a normal one stays as it is', async () => {
   const piece = fc.constantFrom(
     'a',
     '.',
@@ -52,5 +52,5 @@ test('no URI climbs out of a template, and a normal one stays as it is', () => {
     expect(normalizeUri(normal)).toBe(normal);
     expect(match('erp://docs/public/{+path}', normal)?.path.split(/[/\\]/) ?? []).not.toContain('..');
   });
-  void fc.assert(property, { seed: 11, numRuns: 3000 });
+  await fc.assert(property, { seed: 11, numRuns: 3000 });
 });
