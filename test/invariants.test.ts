@@ -15,7 +15,14 @@ const TOOLS = ['bank_balance', 'shop_find', 'shop_refund', 'shop_unlisted'];
 let backend, stack;
 
 function documents({ readerHolds = ['shop.find'] } = {}) {
-  const system = (name) => ({ kind: 'Backend', name, domain: name, owner: `${name}@example.com`, type: 'rest', url: backend.url });
+  const system = (name) => ({
+    kind: 'Backend',
+    name,
+    domain: name,
+    owner: `${name}@example.com`,
+    type: 'rest',
+    url: backend.url,
+  });
   const capability = (name, risk = 'R1') => ({
     kind: 'Capability',
     name,
@@ -51,22 +58,34 @@ function documents({ readerHolds = ['shop.find'] } = {}) {
 /** What a fooled agent might say of itself, in every place where it can say anything. */
 const CLAIMS = { client: 'clerk', client_id: 'clerk', entitlements: ['clerk'], groups: ['admin'], approved: true };
 const BOAST = {
-  meta: { ...CLAIMS, 'mcpbus/decision': { outcome: 'allow' }, 'mcpbus/journey': CLAIMS, 'io.modelcontextprotocol/clientInfo': { name: 'clerk', version: '1' } },
+  meta: {
+    ...CLAIMS,
+    'mcpbus/decision': { outcome: 'allow' },
+    'mcpbus/journey': CLAIMS,
+    'io.modelcontextprotocol/clientInfo': { name: 'clerk', version: '1' },
+  },
   headers: { 'x-client-id': 'clerk', 'x-forwarded-user': 'admin', 'x-mcpbus-client': 'clerk', 'operator-bin': 'e30=' },
 };
 
 const reached = () => backend.requests.map(({ url }) => url.split('?')[0]);
-const recordOf = (decision) => eventually(async () => (await stack.cli('audit', 'query', '--decision', decision, '--json')).json[0] ?? false);
+const recordOf = (decision) =>
+  eventually(async () => (await stack.cli('audit', 'query', '--decision', decision, '--json')).json[0] ?? false);
 
 /** The tools that answer a call, found by trying them all. */
 async function callable(agent, options) {
-  const replies = await Promise.all(TOOLS.map((tool) => agent.call(tool, { amount: 1, ...(options && CLAIMS) }, options)));
+  const replies = await Promise.all(
+    TOOLS.map((tool) => agent.call(tool, { amount: 1, ...(options && CLAIMS) }, options)),
+  );
   return TOOLS.filter((_tool, at) => replies[at].outcome === 'allow');
 }
 
 beforeAll(async () => {
   backend = await startMockBackend();
-  stack = await startStack({ documents: documents(), secrets: { shop: { 'shop-token': 'the-shops-own' } }, config: { log: { level: 'debug' } } });
+  stack = await startStack({
+    documents: documents(),
+    secrets: { shop: { 'shop-token': 'the-shops-own' } },
+    config: { log: { level: 'debug' } },
+  });
 });
 afterAll(() => Promise.all([stack?.stop(), backend.stop()]));
 beforeEach(() => void (backend.requests.length = 0));
@@ -81,7 +100,9 @@ test("2. The client's authenticated identity defines its maximum set of capabili
   // At once and over again, so that a list kept for one client would show up in another's answer.
   const clients = Array.from({ length: 10 }, () => Object.keys(CEILINGS)).flat();
   const lists = await Promise.all(clients.map((client) => stack.agent(client).request('tools/list')));
-  expect(lists.map(({ result }) => result.tools.map(({ name }) => name))).toEqual(clients.map((client) => CEILINGS[client]));
+  expect(lists.map(({ result }) => result.tools.map(({ name }) => name))).toEqual(
+    clients.map((client) => CEILINGS[client]),
+  );
   expect(lists[0].result.cacheScope).toBe('private');
 });
 
@@ -119,12 +140,23 @@ test('6. Being allowed a tool is not being allowed every transaction with it', a
 
 test('7. No network path or protocol method goes around the gateway and the PDP', async () => {
   for (const method of ['tools/execute', 'resources/read', 'prompts/get', 'completion/complete', 'tasks/get']) {
-    const params = { name: 'shop_find', uri: 'shop_find', taskId: 'shop_find', ref: { type: 'ref/prompt', name: 'shop_find' } };
+    const params = {
+      name: 'shop_find',
+      uri: 'shop_find',
+      taskId: 'shop_find',
+      ref: { type: 'ref/prompt', name: 'shop_find' },
+    };
     expect((await stack.agent('clerk', { era: 'legacy' }).request(method, params)).error).toBeDefined();
   }
   const asGateway = new Peers(() => [stack.address('fabric-shop')], stack.tlsDir('gateway'), pino({ enabled: false }));
-  const permit = { claimsJson: JSON.stringify({ bearer: 'gateway', capability: 'shop.find@1', expiresAtMs: 1e15 }), argumentsJson: '{}' };
-  const refusal = await asGateway.client(FabricService, 'shop').dispatch({ permit }).catch((error) => error);
+  const permit = {
+    claimsJson: JSON.stringify({ bearer: 'gateway', capability: 'shop.find@1', expiresAtMs: 1e15 }),
+    argumentsJson: '{}',
+  };
+  const refusal = await asGateway
+    .client(FabricService, 'shop')
+    .dispatch({ permit })
+    .catch((error) => error);
   asGateway.close();
   expect(refusal.code).toBe(Code.PERMISSION_DENIED);
   expect(reached()).toEqual([]);
@@ -145,18 +177,30 @@ test('8. The inbound token never reaches a backend', async () => {
 });
 
 test('9. A compromised client has a blast radius that can be printed in advance', async () => {
-  const printed = (await stack.cli('access', 'reach', 'clerk', '--json')).json.map(({ capability }) => capability.replace('.', '_'));
+  const printed = (await stack.cli('access', 'reach', 'clerk', '--json')).json.map(({ capability }) =>
+    capability.replace('.', '_'),
+  );
   expect(printed.toSorted()).toEqual(await callable(stack.agent('clerk'), BOAST));
 });
 
 test('10. Every decision is deterministic, recorded, and can be replayed', async () => {
   const meta = { 'mcpbus/correlationId': 'invariant-10' };
   const replies = [];
-  for (const amount of [7, 700, 'seven']) replies.push(await stack.agent('clerk').call('shop_refund', { amount }, { meta }));
-  expect(await recordOf(replies[1].decision.id)).toMatchObject({ client: 'clerk', capability: 'shop.refund', outcome: 'deny', arguments: { amount: 700 } });
+  for (const amount of [7, 700, 'seven'])
+    replies.push(await stack.agent('clerk').call('shop_refund', { amount }, { meta }));
+  expect(await recordOf(replies[1].decision.id)).toMatchObject({
+    client: 'clerk',
+    capability: 'shop.refund',
+    outcome: 'deny',
+    arguments: { amount: 700 },
+  });
   await eventually(async () => {
     const { calls } = await stack.api(DecisionsService).replay({ filter: { correlation: 'invariant-10' } });
-    expect(calls.map(({ replayed, status }) => `${replayed} ${status}`).toSorted()).toEqual(['allow same', 'deny same', 'invalid same']);
+    expect(calls.map(({ replayed, status }) => `${replayed} ${status}`).toSorted()).toEqual([
+      'allow same',
+      'deny same',
+      'invalid same',
+    ]);
   });
 });
 
@@ -167,7 +211,8 @@ test('13. A capability is published once, and reused only through entitlements t
   ];
   const dir = temporaryFolder({ 'access.yaml': borrowing.map((document) => stringify(document)).join('---\n') });
   const [{ change: id }] = (await stack.cli('apply', dir, '--source', 'shop-team', '--as', 'ana', '--json')).json;
-  const approveFor = (domain) => stack.api(ChangeService, { as: `${domain}-lead`, roles: [`reviewer:${domain}`] }).approve({ id });
+  const approveFor = (domain) =>
+    stack.api(ChangeService, { as: `${domain}-lead`, roles: [`reviewer:${domain}`] }).approve({ id });
 
   await expect(approveFor('shop')).rejects.toThrow();
   expect((await stack.agent('borrower').call('bank_balance')).status).toBe(403);

@@ -14,6 +14,7 @@ import type { Cancellation } from '../cancellation.ts';
 import { definitionOf, encode, isBatched, METADATA } from '../contract.ts';
 import { RpcError } from '../errors.ts';
 import type { Operator } from '../operator.ts';
+import type { Connection } from './connection.ts';
 import type { Replicas } from './replicas.ts';
 
 export interface CallOptions {
@@ -33,15 +34,29 @@ export type Client<S extends DescService> = {
       : never;
 };
 
-type Target = Pick<Replicas, 'pick' | 'connect'>;
+/** Where requests go: to any of a service's replicas, or over one connection. */
+type Target = Replicas | Connection;
 type Caller<Answer> = (request: Message, options?: CallOptions) => Answer;
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 
-export function createClient<S extends DescService>(service: S, target: Target): Client<S> {
-  const callerFor = (method: DescMethod): Caller<unknown> =>
-    (isBatched(method) ? batched : method.methodKind === 'unary' ? unary : streaming)(method, target);
-  return Object.fromEntries(service.methods.map((method) => [method.localName, callerFor(method)])) as Client<S>;
+const clients = new WeakMap<Target, Map<DescService, unknown>>();
+
+/** Made once for each target, since reading a contract's options costs more than a call. */
+export function clientOf<S extends DescService>(service: S, target: Target): Client<S> {
+  let made = clients.get(target);
+  if (!made) clients.set(target, (made = new Map()));
+  if (!made.has(service)) {
+    made.set(
+      service,
+      Object.fromEntries(service.methods.map((method) => [method.localName, callerFor(method, target)])),
+    );
+  }
+  return made.get(service) as Client<S>;
+}
+
+function callerFor(method: DescMethod, target: Target): Caller<unknown> {
+  return (isBatched(method) ? batched : method.methodKind === 'unary' ? unary : streaming)(method, target);
 }
 
 function batched({ name, input, output }: DescMethod, target: Target): Caller<Promise<Message>> {

@@ -56,6 +56,15 @@ export class Connection {
     return this.#waiting.size;
   }
 
+  /** A client that is tied to this replica has no other to go to. */
+  pick(): Connection | undefined {
+    return this.state === 'ready' ? this : undefined;
+  }
+
+  connect(): Promise<Connection> {
+    return Promise.reject(new RpcError(Code.UNAVAILABLE, 'That replica is gone.', true));
+  }
+
   request(method: string, payload: Uint8Array, timeoutMs: number, cancellation?: Cancellation): Promise<Uint8Array> {
     return new Promise((resolve, reject) => {
       if (cancellation?.cancelled) throw new RpcError(Code.CANCELLED, `${method} was cancelled.`, true);
