@@ -77,6 +77,9 @@ importers:
       commander:
         specifier: ^15.1.0
         version: 15.1.0
+      cookie:
+        specifier: ^2.0.2
+        version: 2.0.2
       csv-stringify:
         specifier: ^6.9.0
         version: 6.9.0
