@@ -13,32 +13,66 @@ import { readOf } from './support/reads.ts';
 import { type Stack, startStack } from './support/stack.ts';
 import { temporaryFolder, writeFiles } from './support/temporary-folder.ts';
 
-let stack: Stack, backend: MockBackend, entra: MockIssuer, oauth: MockIssuer, mutual: Awaited<ReturnType<typeof startMutualTls>>;
+let stack: Stack,
+  backend: MockBackend,
+  entra: MockIssuer,
+  oauth: MockIssuer,
+  mutual: Awaited<ReturnType<typeof startMutualTls>>;
 
 /** A backend that answers with the name in its caller's certificate. */
 async function startMutualTls() {
   const folder = temporaryFolder();
   await (await CertificateAuthority.create()).issue({ service: 'bus' }, folder);
-  const [clientCa, clientCert, clientKey] = ['ca.crt', 'tls.crt', 'tls.key'].map((name) => readFileSync(join(folder, name), 'utf8'));
+  const [clientCa, clientCert, clientKey] = ['ca.crt', 'tls.crt', 'tls.key'].map((name) =>
+    readFileSync(join(folder, name), 'utf8'),
+  );
   const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
   const keys = await crypto.subtle.generateKey(algorithm, true, ['sign']);
   const extensions = [new x509.SubjectAlternativeNameExtension([{ type: 'ip', value: '127.0.0.1' }])];
-  const cert = (await x509.X509CertificateGenerator.createSelfSigned({ name: 'CN=backend', keys, signingAlgorithm: algorithm, extensions })).toString('pem');
+  const cert = (
+    await x509.X509CertificateGenerator.createSelfSigned({
+      name: 'CN=backend',
+      keys,
+      signingAlgorithm: algorithm,
+      extensions,
+    })
+  ).toString('pem');
   const key = x509.PemConverter.encode(await crypto.subtle.exportKey('pkcs8', keys.privateKey), 'PRIVATE KEY');
   const server = createServer({ cert, key, ca: clientCa, requestCert: true }, ({ socket }, response) => {
-    response.setHeader('content-type', 'application/json').end(JSON.stringify((socket as any).getPeerCertificate().subject));
+    response
+      .setHeader('content-type', 'application/json')
+      .end(JSON.stringify((socket as any).getPeerCertificate().subject));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return { server, url: `https://127.0.0.1:${(server.address() as any).port}`, secrets: { cert: clientCert!, key: clientKey!, ca: cert } };
+  return {
+    server,
+    url: `https://127.0.0.1:${(server.address() as any).port}`,
+    secrets: { cert: clientCert!, key: clientKey!, ca: cert },
+  };
 }
 
 beforeAll(async () => {
-  [backend, entra, oauth, mutual] = await Promise.all([startMockBackend(), MockIssuer.start(), MockIssuer.start(), startMutualTls()]);
-  oauth.routes['/token'] = () => ({ access_token: `service-${oauth.forms('/token').length}`, token_type: 'Bearer', expires_in: 600 });
+  [backend, entra, oauth, mutual] = await Promise.all([
+    startMockBackend(),
+    MockIssuer.start(),
+    MockIssuer.start(),
+    startMutualTls(),
+  ]);
+  oauth.routes['/token'] = () => ({
+    access_token: `service-${oauth.forms('/token').length}`,
+    token_type: 'Bearer',
+    expires_in: 600,
+  });
   const auths = {
     keyed: { type: 'api-key', secret: 'api-key', header: 'X-Key' },
     basic: { type: 'basic', username: 'bus', secret: 'password' },
-    service: { type: 'client-credentials', tokenUrl: `${oauth.url}/token`, clientId: 'bus', secret: 'password', scopes: ['a', 'b'] },
+    service: {
+      type: 'client-credentials',
+      tokenUrl: `${oauth.url}/token`,
+      clientId: 'bus',
+      secret: 'password',
+      scopes: ['a', 'b'],
+    },
     signed: { type: 'signed' },
     erp: { type: 'exchange', audience: 'api://erp', scopes: ['orders'] },
     payroll: { type: 'exchange', audience: 'api://payroll' },
@@ -49,7 +83,17 @@ beforeAll(async () => {
     secrets: { sales: { 'api-key': 'first-key\n', password: 'open-sesame', ...mutual.secrets } },
     config: {
       log: { level: 'debug' },
-      identity: { issuers: [{ issuer: entra.url, name: 'entra', provider: 'entra', client: { id: 'bus', secret: 'entra-secret' }, exchange }] },
+      identity: {
+        issuers: [
+          {
+            issuer: entra.url,
+            name: 'entra',
+            provider: 'entra',
+            client: { id: 'bus', secret: 'entra-secret' },
+            exchange,
+          },
+        ],
+      },
     },
     documents: [
       ...Object.entries(auths).flatMap(([name, auth]) => readOf(name, backend.url, { auth })),
@@ -71,7 +115,8 @@ beforeEach(() => {
   backend.respond = () => ({ ok: true });
 });
 
-const bearerOf = ({ headers }: { headers: { authorization?: string } }) => headers.authorization!.replace('Bearer ', '');
+const bearerOf = ({ headers }: { headers: { authorization?: string } }) =>
+  headers.authorization!.replace('Bearer ', '');
 
 async function seenBy(name: string, agent = stack.agent('seller')) {
   expect((await agent.call(`${name}_read`)).outcome).toBe('allow');
@@ -98,7 +143,8 @@ test('a client certificate is shown', async () => {
 test('one client-credentials token serves all calls, until the backend refuses it', async () => {
   await Promise.all([1, 2, 3, 4].map(() => seenBy('service')));
   expect(oauth.forms('/token')).toEqual([{ grant_type: 'client_credentials', scope: 'a b' }]);
-  backend.respond = (request, response) => (bearerOf(request) === 'service-1' ? void response.writeHead(401).end() : {});
+  backend.respond = (request, response) =>
+    bearerOf(request) === 'service-1' ? void response.writeHead(401).end() : {};
   expect(bearerOf(await seenBy('service'))).toBe('service-2');
 });
 
@@ -117,14 +163,17 @@ test("a signed JWT names client and user, and verifies against its domain's publ
 });
 
 describe('token exchange', () => {
-  const copilot = (oid: string) => new Agent(stack.mcpUrl, entra.sign({ aud: stack.mcpUrl, ver: '2.0', azp: 'copilot', oid, scp: 'use' }));
+  const copilot = (oid: string) =>
+    new Agent(stack.mcpUrl, entra.sign({ aud: stack.mcpUrl, ver: '2.0', azp: 'copilot', oid, scp: 'use' }));
 
   test('two users calling one upstream at once are each seen as themselves', async () => {
     backend.respond = (request) => decodeJwt(bearerOf(request));
     const users = ['ana', 'ben'].map((user) => ({ user, agent: stack.agent('seller', { user }) }));
     const calls = users.flatMap((one) => Array.from({ length: 10 }, () => one));
     const replies = await Promise.all(calls.map(({ agent }) => agent.call('erp_read')));
-    expect(replies.map(({ result }) => result.structuredContent)).toMatchObject(calls.map(({ user }) => ({ sub: user, aud: 'api://erp', scope: 'orders' })));
+    expect(replies.map(({ result }) => result.structuredContent)).toMatchObject(
+      calls.map(({ user }) => ({ sub: user, aud: 'api://erp', scope: 'orders' })),
+    );
     expect(new Set(backend.requests.map(bearerOf)).size).toBe(2);
 
     const everything = JSON.stringify(backend.requests) + stack.logs();
@@ -151,8 +200,17 @@ describe('token exchange', () => {
 
   test.each<[string, string, (assertion: string, response: any) => unknown]>([
     ['hands the inbound token back', 'deny', (access_token) => ({ access_token, token_type: 'Bearer' })],
-    ['gives a token for the bus', 'deny', async () => ({ access_token: await entra.sign({ aud: `${stack.url}/api` }), token_type: 'Bearer' })],
-    ['refuses', 'deny', (_token, response) => void response.writeHead(400, { 'content-type': 'application/json' }).end('{"error":"invalid_grant"}')],
+    [
+      'gives a token for the bus',
+      'deny',
+      async () => ({ access_token: await entra.sign({ aud: `${stack.url}/api` }), token_type: 'Bearer' }),
+    ],
+    [
+      'refuses',
+      'deny',
+      (_token, response) =>
+        void response.writeHead(400, { 'content-type': 'application/json' }).end('{"error":"invalid_grant"}'),
+    ],
     ['is down', 'unavailable', (_token, response) => void response.writeHead(503).end()],
   ])('nothing is sent when the provider %s', async (_what, outcome, answer) => {
     entra.routes['/token'] = ({ body }, response) => answer(new URLSearchParams(body).get('assertion')!, response);

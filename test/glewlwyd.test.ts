@@ -23,7 +23,12 @@ function spawnGlewlwyd(port: number): ChildProcess {
   const database = new DatabaseSync(join(folder, 'db'));
   database.exec(readFileSync('/usr/share/dbconfig-common/data/glewlwyd/install/sqlite3', 'utf8'));
   database.close();
-  const modules = { user_module: 'user', client_module: 'client', user_auth_scheme_module: 'scheme', plugin_module: 'plugin' };
+  const modules = {
+    user_module: 'user',
+    client_module: 'client',
+    user_auth_scheme_module: 'scheme',
+    plugin_module: 'plugin',
+  };
   const settings = [
     `port=${port} bind_address="127.0.0.1" external_url="http://127.0.0.1:${port}" api_prefix="api" login_url="login.html"`,
     'log_mode="console" log_level="ERROR" cookie_secure=0 admin_scope="g_admin" profile_scope="g_profile" hash_algorithm="SHA512"',
@@ -37,7 +42,11 @@ function spawnGlewlwyd(port: number): ChildProcess {
 async function setUp(api: string): Promise<void> {
   let cookie = '';
   const post = async (path: string, body: object) => {
-    const response = await fetch(`${api}/${path}/`, { method: 'POST', headers: { cookie, 'content-type': 'application/json' }, body: JSON.stringify(body) });
+    const response = await fetch(`${api}/${path}/`, {
+      method: 'POST',
+      headers: { cookie, 'content-type': 'application/json' },
+      body: JSON.stringify(body),
+    });
     if (!response.ok) throw new Error(`glewlwyd refused ${path}: ${response.status} ${await response.text()}`);
     cookie ||= response.headers.get('set-cookie')!.split(';')[0]!;
   };
@@ -52,7 +61,13 @@ async function setUp(api: string): Promise<void> {
   };
   await post('mod/plugin', { module: 'oidc', name: 'oidc', parameters });
   for (const name of ['mcpbus', 'erp']) await post('scope', { name });
-  const client = { confidential: true, client_secret: SECRET, scope: ['mcpbus', 'erp'], token_endpoint_auth_method: ['client_secret_basic'], authorization_type: ['client_credentials'] };
+  const client = {
+    confidential: true,
+    client_secret: SECRET,
+    scope: ['mcpbus', 'erp'],
+    token_endpoint_auth_method: ['client_secret_basic'],
+    authorization_type: ['client_credentials'],
+  };
   for (const client_id of ['batch', 'stranger', 'fabric']) await post('client', { client_id, ...client });
 }
 
@@ -61,9 +76,19 @@ describeWithPrograms(['glewlwyd'], 'client credentials from an independent provi
 
   beforeAll(async () => {
     const port = await freePort();
-    [glewlwyd, issuer, backend] = [spawnGlewlwyd(port), `http://127.0.0.1:${port}/api/oidc`, await startMockBackend(() => ({}))];
+    [glewlwyd, issuer, backend] = [
+      spawnGlewlwyd(port),
+      `http://127.0.0.1:${port}/api/oidc`,
+      await startMockBackend(() => ({})),
+    ];
     await setUp(`http://127.0.0.1:${port}/api`);
-    const auth = { type: 'client-credentials', tokenUrl: `${issuer}/token`, clientId: 'fabric', secret: 'erp-client', scopes: ['erp'] };
+    const auth = {
+      type: 'client-credentials',
+      tokenUrl: `${issuer}/token`,
+      clientId: 'fabric',
+      secret: 'erp-client',
+      scopes: ['erp'],
+    };
     stack = await startStack({
       // glewlwyd makes the scope a token's audience.
       config: { identity: { issuers: [{ issuer, name: 'glewlwyd', audience: 'mcpbus' }] } },
@@ -79,14 +104,20 @@ describeWithPrograms(['glewlwyd'], 'client credentials from an independent provi
 
   afterAll(() => Promise.all([stack?.stop(), backend.stop(), glewlwyd.kill() && once(glewlwyd, 'exit')]));
 
-  const clientOf = (id: string) => oidc.discovery(new URL(issuer), id, undefined, oidc.ClientSecretBasic(SECRET), { execute: [oidc.allowInsecureRequests] });
-  const agentOf = async (id: string, scope = 'mcpbus') => new Agent(stack.mcpUrl, (await oidc.clientCredentialsGrant(await clientOf(id), { scope })).access_token);
+  const clientOf = (id: string) =>
+    oidc.discovery(new URL(issuer), id, undefined, oidc.ClientSecretBasic(SECRET), {
+      execute: [oidc.allowInsecureRequests],
+    });
+  const agentOf = async (id: string, scope = 'mcpbus') =>
+    new Agent(stack.mcpUrl, (await oidc.clientCredentialsGrant(await clientOf(id), { scope })).access_token);
 
   test('its token reaches the entitlement, and the backend gets another of its tokens', async () => {
     const agent = await agentOf('batch');
     expect((await agent.call('erp_read')).outcome).toBe('allow');
     expect((await agent.call('hr_read')).error.code).toBe(-32602);
-    expect(backend.requests.map(({ headers }) => decodeJwt(headers.authorization!.slice(7)))).toMatchObject([{ iss: issuer, client_id: 'fabric', aud: 'erp' }]);
+    expect(backend.requests.map(({ headers }) => decodeJwt(headers.authorization!.slice(7)))).toMatchObject([
+      { iss: issuer, client_id: 'fabric', aud: 'erp' },
+    ]);
   });
 
   test('its token for another audience, or for an undeclared client, is refused', async () => {
@@ -101,7 +132,10 @@ describeWithPrograms(['glewlwyd'], 'client credentials from an independent provi
     const headers = new Headers({ 'content-type': 'application/json', accept: 'application/json, text/event-stream' });
     const params = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'test', version: '1' } };
     const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params });
-    expect((await oidc.fetchProtectedResource(client, access_token, new URL(stack.mcpUrl), 'POST', body, headers, { DPoP })).status).toBe(200);
+    expect(
+      (await oidc.fetchProtectedResource(client, access_token, new URL(stack.mcpUrl), 'POST', body, headers, { DPoP }))
+        .status,
+    ).toBe(200);
     expect((await new Agent(stack.mcpUrl, access_token).call('erp_read')).status).toBe(401);
   });
 });

@@ -30,7 +30,12 @@ beforeAll(async () => {
       ...SYSTEMS.map((name) => ({ kind: 'Entitlement', name, capabilities: [`${name}.read`] })),
       { kind: 'Client', name: 'seller', entitlements: ['orders', { name: 'quotes', groups: ['sales'] }] },
       { kind: 'Client', name: 'hr', clientId: ['hr-web', 'hr-mobile'], requireUser: true, entitlements: ['salaries'] },
-      { kind: 'Client', name: 'reseller', issuer: 'partner', entitlements: ['invoices', { name: 'quotes', groups: ['sales'] }] },
+      {
+        kind: 'Client',
+        name: 'reseller',
+        issuer: 'partner',
+        entitlements: ['invoices', { name: 'quotes', groups: ['sales'] }],
+      },
       { kind: 'Client', name: 'bot', issuer: 'k8s', subject: POD, entitlements: ['invoices'] },
     ],
   });
@@ -40,8 +45,10 @@ afterAll(() => Promise.all([stack?.stop(), backend.stop(), partner.server.stop()
 
 const holderOf = (token: string | Promise<string>) => new Agent(stack.mcpUrl, token);
 const listWith = (token: string | Promise<string>) => holderOf(token).request('tools/list');
-const toolsOf = async (token: string | Promise<string>) => (await holderOf(token).toolNames()).filter((name) => !name.startsWith('bus_'));
-const fromPartner = (claims = {}, header = {}) => partner.sign({ aud: stack.mcpUrl, client_id: 'reseller', ...claims }, header);
+const toolsOf = async (token: string | Promise<string>) =>
+  (await holderOf(token).toolNames()).filter((name) => !name.startsWith('bus_'));
+const fromPartner = (claims = {}, header = {}) =>
+  partner.sign({ aud: stack.mcpUrl, client_id: 'reseller', ...claims }, header);
 const seller = (claims = {}) => stack.token('seller', { claims });
 
 async function askApi(token: string | Promise<string>) {
@@ -60,14 +67,30 @@ describe('a token is refused', () => {
     ['with no audience', () => seller({ aud: undefined }), /audience/],
     ['for both doors', () => seller({ aud: [stack.mcpUrl, `${stack.url}/api`] }), /both/],
     ['from an unknown issuer', () => seller({ iss: 'https://other.example' }), /trusted issuer/],
-    ["signed by one issuer in another's name", () => fromPartner({ iss: stack.issuer, client_id: 'seller' }), /signature/],
+    [
+      "signed by one issuer in another's name",
+      () => fromPartner({ iss: stack.issuer, client_id: 'seller' }),
+      /signature/,
+    ],
     ['once it has expired', () => stack.token('seller', { expiresInSeconds: -1 }), /expired/],
     ['with no expiry', () => seller({ exp: undefined }), /exp claim/],
     ['before it is valid', () => seller({ nbf: Date.now() / 1000 + 3600 }), /nbf claim/],
     ['unsigned', async () => new UnsecuredJWT(decodeJwt(await seller())).encode(), /algorithm/],
-    ['with a shared-secret algorithm', async () => resigned('HS256', Buffer.from(await (await fetch(`${stack.issuer}/jwks`)).text())), /algorithm/],
-    ['with an algorithm that is not pinned', async () => resigned('ES384', (await generateKeyPair('ES384')).privateKey), /algorithm/],
-    ["signed with a stranger's key", async () => resigned('ES256', (await generateKeyPair('ES256')).privateKey), /signature/],
+    [
+      'with a shared-secret algorithm',
+      async () => resigned('HS256', Buffer.from(await (await fetch(`${stack.issuer}/jwks`)).text())),
+      /algorithm/,
+    ],
+    [
+      'with an algorithm that is not pinned',
+      async () => resigned('ES384', (await generateKeyPair('ES384')).privateKey),
+      /algorithm/,
+    ],
+    [
+      "signed with a stranger's key",
+      async () => resigned('ES256', (await generateKeyPair('ES256')).privateKey),
+      /signature/,
+    ],
     ['if it is an ID token', () => seller({ client_id: undefined, azp: 'seller', nonce: 'n' }), /ID token/],
     ['if it is a JWT of another type', () => fromPartner({}, { typ: 'logout+jwt' }), /not an access token/],
     ["if it is an operator's", () => stack.operatorToken(), /audience/],
@@ -93,7 +116,10 @@ test('a host with no token is told where to get one, for the address that it use
   const { status, headers } = await stack.agent(null, { path: '/mcp/sales' }).request('tools/list');
   const metadata = await (await fetch(/resource_metadata="(.+?)"/.exec(headers['www-authenticate'])![1]!)).json();
   expect(status).toBe(401);
-  expect(metadata).toMatchObject({ resource: `${stack.mcpUrl}/sales`, authorization_servers: [stack.issuer, partner.url] });
+  expect(metadata).toMatchObject({
+    resource: `${stack.mcpUrl}/sales`,
+    authorization_servers: [stack.issuer, partner.url],
+  });
   expect(await toolsOf(seller({ aud: `${stack.mcpUrl}/sales` }))).toEqual(['orders_read']);
 });
 
@@ -116,7 +142,9 @@ test("one issuer cannot speak for another's clients or groups", async () => {
   expect(await toolsOf(fromPartner({ sub: 'ana', groups: ['sales', '::sales'] }))).toEqual(['invoices_read']);
   for (const token of [fromPartner({ client_id: 'seller' }), stack.token('reseller'), stack.token('partner::reseller')])
     expect((await listWith(token)).status).toBe(403);
-  expect(await askApi(fromPartner({ aud: `${stack.url}/api`, client_id: 'cli', sub: 'eve', groups: ['role:all'] }))).toBe(403);
+  expect(
+    await askApi(fromPartner({ aud: `${stack.url}/api`, client_id: 'cli', sub: 'eve', groups: ['role:all'] })),
+  ).toBe(403);
 });
 
 test('a rotated key is picked up, and cached keys ride out an outage', async () => {
@@ -134,7 +162,12 @@ test('a rotated key is picked up, and cached keys ride out an outage', async () 
 
 test('an opaque token goes through introspection, once', async () => {
   const active = { active: true, token_type: 'Bearer', client_id: 'reseller', aud: stack.mcpUrl };
-  const answers = { good: active, revoked: { ...active, active: false }, refresh: { ...active, token_type: undefined }, elsewhere: { ...active, aud: 'x' } };
+  const answers = {
+    good: active,
+    revoked: { ...active, active: false },
+    refresh: { ...active, token_type: undefined },
+    elsewhere: { ...active, aud: 'x' },
+  };
   partner.routes['/introspect'] = ({ body }) => answers[new URLSearchParams(body).get('token') as 'good'];
   const statuses = [];
   for (const token of ['good', ...Object.keys(answers)]) statuses.push((await listWith(token)).status);
@@ -169,5 +202,6 @@ test('the dev provider gives client credentials only for the secret from the dat
     }).then((response) => response.json() as any);
   const mint = await tokenMinter(stack.data.root);
   expect(await toolsOf((await ask(mint.clientSecret('seller'))).access_token)).toEqual(['orders_read']);
-  for (const secret of [undefined, mint.clientSecret('hr-web')]) expect(Object.keys(await ask(secret))).toEqual(['error', 'error_description']);
+  for (const secret of [undefined, mint.clientSecret('hr-web')])
+    expect(Object.keys(await ask(secret))).toEqual(['error', 'error_description']);
 });

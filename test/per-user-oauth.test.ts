@@ -13,7 +13,8 @@ let stack: Stack, saas: MockBackend, database: pg.Pool;
 
 /** Whose account each code and token is for. Codes and refresh tokens are good once. */
 const grants = new Map<string, { account: string; challenge?: string }>();
-const forms = (path: string) => saas.requests.filter(({ url }) => url === path).map(({ body }) => new URLSearchParams(body));
+const forms = (path: string) =>
+  saas.requests.filter(({ url }) => url === path).map(({ body }) => new URLSearchParams(body));
 
 function grant(kind: string, account: string, challenge?: string) {
   const value = `${kind}-${randomUUID()}`;
@@ -26,20 +27,33 @@ function startSaas() {
     const [{ pathname, searchParams: query }, form] = [new URL(url, saas.url), new URLSearchParams(body)];
     if (pathname === '/authorize') {
       const code = grant('code', query.get('account')!, query.get('code_challenge')!);
-      return void response.writeHead(302, { location: `${query.get('redirect_uri')}?code=${code}&state=${query.get('state')}` }).end();
+      return void response
+        .writeHead(302, { location: `${query.get('redirect_uri')}?code=${code}&state=${query.get('state')}` })
+        .end();
     }
     if (pathname === '/revoke') return {};
     if (pathname !== '/token') return grants.get(headers.authorization!.slice(7)) ?? void response.writeHead(401).end();
     const given = form.get('code') ?? form.get('refresh_token')!;
     const { account, challenge } = grants.get(given) ?? {};
     grants.delete(given);
-    if (!account || (challenge && challenge !== hash('sha256', form.get('code_verifier')!, 'base64url'))) return { error: 'invalid_grant' };
-    return { access_token: grant('access', account), refresh_token: grant('refresh', account), token_type: 'bearer', expires_in: 600, id_token: 'x' };
+    if (!account || (challenge && challenge !== hash('sha256', form.get('code_verifier')!, 'base64url')))
+      return { error: 'invalid_grant' };
+    return {
+      access_token: grant('access', account),
+      refresh_token: grant('refresh', account),
+      token_type: 'bearer',
+      expires_in: 600,
+      id_token: 'x',
+    };
   });
 }
 
 function documents(url = saas.url) {
-  const endpoints = { authorizationUrl: `${saas.url}/authorize`, tokenUrl: `${saas.url}/token`, revocationUrl: `${saas.url}/revoke` };
+  const endpoints = {
+    authorizationUrl: `${saas.url}/authorize`,
+    tokenUrl: `${saas.url}/token`,
+    revocationUrl: `${saas.url}/revoke`,
+  };
   const auth = { type: 'per-user', ...endpoints, clientId: 'bus', secret: 'saas-secret', scopes: ['<b>files</b>'] };
   return [
     ...readOf('drive', url, { auth }),
@@ -50,7 +64,11 @@ function documents(url = saas.url) {
 
 beforeAll(async () => {
   saas = await startSaas();
-  stack = await startStack({ replicas: { fabric: 2 }, documents: documents(), secrets: { sales: { 'saas-secret': 'hush' } } });
+  stack = await startStack({
+    replicas: { fabric: 2 },
+    documents: documents(),
+    secrets: { sales: { 'saas-secret': 'hush' } },
+  });
   database = new pg.Pool({ connectionString: stack.databaseUrl });
 });
 
@@ -62,7 +80,8 @@ afterAll(async () => {
 const read = (user?: string, client = 'desktop') => stack.agent(client, { user }).call('drive_read');
 const accountOf = async (user: string) => (await read(user)).result.structuredContent?.account;
 const manyTimes = <T>(call: () => Promise<T>) => Promise.all(Array.from({ length: 8 }, call));
-const expire = (account: string, kind: RegExp) => grants.forEach((one, value) => one.account === account && kind.test(value) && grants.delete(value));
+const expire = (account: string, kind: RegExp) =>
+  grants.forEach((one, value) => one.account === account && kind.test(value) && grants.delete(value));
 
 async function openAs(name: string, link: string) {
   const browser = new Browser(stack);
@@ -83,7 +102,10 @@ async function connect(user: string) {
 }
 
 test('first use asks the user to connect, and after that the call goes through for that agent alone', async () => {
-  expect((await read('ana')).decision).toMatchObject({ outcome: 'connect_required', url: expect.stringContaining(`${stack.url}/connect/`) });
+  expect((await read('ana')).decision).toMatchObject({
+    outcome: 'connect_required',
+    url: expect.stringContaining(`${stack.url}/connect/`),
+  });
   expect(saas.requests).toEqual([]);
   const { browser, page, callback } = await consent('ana');
   expect(page.text).toMatch(/desktop.*&lt;b&gt;files/s);
@@ -131,25 +153,39 @@ test('disconnecting takes effect on every replica at once, and revokes the token
   const browser = await connect('gina');
   await manyTimes(() => accountOf('gina'));
   expect((await browser.submit(await browser.open(`${stack.url}/connect`))).text).toContain('There are none');
-  expect(new Set((await manyTimes(() => read('gina'))).map(({ outcome }) => outcome))).toEqual(new Set(['connect_required']));
+  expect(new Set((await manyTimes(() => read('gina'))).map(({ outcome }) => outcome))).toEqual(
+    new Set(['connect_required']),
+  );
   expect(forms('/revoke').map((form) => grants.get(form.get('token')!)?.account)).toEqual(['gina@saas']);
 });
 
 test('tokens are encrypted for their own row, with a key that can be rotated', async () => {
   await connect('hana');
   const rows = async () => (await database.query('SELECT * FROM fabric_sales.connections')).rows;
-  const decoded = (await rows()).flatMap(({ sealed }) => sealed.split('.').map((part: string) => Buffer.from(part, 'base64url'))).join();
+  const decoded = (await rows())
+    .flatMap(({ sealed }) => sealed.split('.').map((part: string) => Buffer.from(part, 'base64url')))
+    .join();
   expect(decoded + stack.logs()).not.toMatch(/(access|refresh)-[0-9a-f]{8}/);
 
   const folder = stack.data.keys('fabric-sales');
-  const [oldKey, newKey, { key_id: oldId }] = [readFileSync(join(folder, 'backend-credentials'), 'utf8'), randomUUID(), (await rows())[0]];
+  const [oldKey, newKey, { key_id: oldId }] = [
+    readFileSync(join(folder, 'backend-credentials'), 'utf8'),
+    randomUUID(),
+    (await rows())[0],
+  ];
   writeFiles(folder, { 'backend-credentials': `${newKey}\n${oldKey}` });
   await eventually(async () => (await rows()).every(({ key_id }) => key_id !== oldId));
   writeFiles(folder, { 'backend-credentials': newKey });
-  await manyTimes(() => eventually(async () => (await (await fetch(`${stack.url}/.well-known/jwks/sales`)).json() as any).keys.length === 1));
+  await manyTimes(() =>
+    eventually(
+      async () => ((await (await fetch(`${stack.url}/.well-known/jwks/sales`)).json()) as any).keys.length === 1,
+    ),
+  );
   await eventually(async () => (await accountOf('hana')) === 'hana@saas');
 
-  await database.query(`INSERT INTO fabric_sales.connections SELECT domain, 'eve', backend, client, sealed, key_id FROM fabric_sales.connections WHERE user_name = 'hana'`);
+  await database.query(
+    `INSERT INTO fabric_sales.connections SELECT domain, 'eve', backend, client, sealed, key_id FROM fabric_sales.connections WHERE user_name = 'hana'`,
+  );
   expect((await read('eve')).outcome).toBe('connect_required');
 });
 

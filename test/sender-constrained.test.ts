@@ -39,7 +39,9 @@ beforeAll(async () => {
   });
   keys = await oidc.randomDPoPKeyPair();
   const secret = (await tokenMinter(stack.data.root)).clientSecret('privacy');
-  const client = await oidc.discovery(new URL(stack.issuer), 'privacy', secret, undefined, { execute: [oidc.allowInsecureRequests] });
+  const client = await oidc.discovery(new URL(stack.issuer), 'privacy', secret, undefined, {
+    execute: [oidc.allowInsecureRequests],
+  });
   ({ access_token: token } = await oidc.clientCredentialsGrant(client, {}, { DPoP: oidc.getDPoPHandle(client, keys) }));
 });
 
@@ -55,12 +57,16 @@ async function proofOf(claims: object = {}, { publicKey, privateKey } = keys, ty
 const send = (dpop: string | undefined, { gateway = 0, tool = 'crm_read', authorization = `DPoP ${token}` } = {}) =>
   stack.agent(null, { gateway }).call(tool, {}, { headers: { authorization, dpop } });
 
-const nonceOf = async (gateway = 0): Promise<string> => (await send(await proofOf(), { gateway })).headers['dpop-nonce'];
+const nonceOf = async (gateway = 0): Promise<string> =>
+  (await send(await proofOf(), { gateway })).headers['dpop-nonce'];
 
 describe('DPoP', () => {
   test('a proof with no nonce is answered with one', async () => {
     const { status, headers } = await send(await proofOf());
-    expect([status, headers['www-authenticate']]).toEqual([401, expect.stringMatching(/^DPoP .*error="use_dpop_nonce"/)]);
+    expect([status, headers['www-authenticate']]).toEqual([
+      401,
+      expect.stringMatching(/^DPoP .*error="use_dpop_nonce"/),
+    ]);
     expect((await send(await proofOf({ nonce: headers['dpop-nonce'] }))).outcome).toBe('allow');
   });
 
@@ -129,9 +135,14 @@ describe('R4', () => {
     const erase = async () => send(await proofOf({ nonce: await nonceOf() }), { tool: 'crm_erase' });
     const { decision } = await erase();
     expect(decision.outcome).toBe('approval_required');
-    expect(await stack.cli('approvals', 'approve', decision.approvalId, '--as', 'olga', '--group', 'officers')).toMatchObject({ status: 0 });
+    expect(
+      await stack.cli('approvals', 'approve', decision.approvalId, '--as', 'olga', '--group', 'officers'),
+    ).toMatchObject({ status: 0 });
     expect((await erase()).outcome).toBe('allow');
-    expect(backend.requests.at(-1)).toMatchObject({ method: 'DELETE', headers: { authorization: 'Bearer the-crm-token' } });
+    expect(backend.requests.at(-1)).toMatchObject({
+      method: 'DELETE',
+      headers: { authorization: 'Bearer the-crm-token' },
+    });
   });
 });
 
@@ -146,12 +157,14 @@ describe('a certificate that a proxy passes on', () => {
     const [own, other] = [await certificateFor('robot'), await certificateFor('robot')];
     const claims = { cnf: { 'x5t#S256': hash('sha256', own.raw, 'base64url') } };
     const holder = new Agent(stack.mcpUrl, stack.token('undeclared', { claims }));
-    const erase = (header?: string, agent = holder) => agent.call('crm_erase', {}, { headers: { 'client-cert': header } });
+    const erase = (header?: string, agent = holder) =>
+      agent.call('crm_erase', {}, { headers: { 'client-cert': header } });
     const [rfc9440, nginx] = [`:${own.raw.toString('base64')}:`, encodeURIComponent(own.toString())];
 
     for (const header of [rfc9440, nginx]) expect((await erase(header)).outcome).toBe('approval_required');
     const twice = `${nginx}, ${encodeURIComponent(other.toString())}`;
-    for (const header of [undefined, 'nonsense', twice, `:${other.raw.toString('base64')}:`]) expect((await erase(header)).status).toBe(401);
+    for (const header of [undefined, 'nonsense', twice, `:${other.raw.toString('base64')}:`])
+      expect((await erase(header)).status).toBe(401);
     expect((await erase(rfc9440, stack.agent('undeclared'))).status).toBe(403);
   });
 });

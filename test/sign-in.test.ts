@@ -17,7 +17,10 @@ let stack: Stack, backend: MockBackend;
 
 beforeAll(async () => {
   backend = await startMockBackend();
-  const input = { type: 'object', properties: { id: { type: 'integer' }, region: { type: 'string', 'x-mcp-header': 'Region' } } };
+  const input = {
+    type: 'object',
+    properties: { id: { type: 'integer' }, region: { type: 'string', 'x-mcp-header': 'Region' } },
+  };
   stack = await startStack({
     documents: [
       ...readOf('orders', backend.url, {}, { input }),
@@ -64,11 +67,17 @@ test('a desktop host finds the provider, registers, and signs its user in', asyn
   const [host, first, browser] = [new Client({ name: 'host', version: '1' }), transport(), new Browser(stack)];
   await expect(host.connect(first)).rejects.toThrow(UnauthorizedError);
 
-  const back = await browser.signIn(await browser.open(kept.link), { ...ANA, client: 'desktop' }, { until: redirectUrl });
+  const back = await browser.signIn(
+    await browser.open(kept.link),
+    { ...ANA, client: 'desktop' },
+    { until: redirectUrl },
+  );
   await first.finishAuth(new URL(back.url).searchParams);
   kept.tokens.access_token = 'expired'; // The host must refresh it.
   await host.connect(transport());
-  expect((await host.callTool({ name: 'orders_read', arguments: {} })).structuredContent).toMatchObject({ url: '/orders' });
+  expect((await host.callTool({ name: 'orders_read', arguments: {} })).structuredContent).toMatchObject({
+    url: '/orders',
+  });
   await host.close();
 });
 
@@ -79,11 +88,19 @@ describe('a browser', () => {
     return { browser, page: await browser.signIn(form, fields) };
   }
   const post = (browser: Browser, path: string, origin?: string) =>
-    browser.open(stack.url + path, { method: 'POST', body: '{}', headers: { 'content-type': 'application/json', ...(origin && { origin }) } });
+    browser.open(stack.url + path, {
+      method: 'POST',
+      body: '{}',
+      headers: { 'content-type': 'application/json', ...(origin && { origin }) },
+    });
 
   test('gets a session that scripts cannot read, with the roles of its groups', async () => {
     const { browser, page } = await signedIn();
-    expect(JSON.parse(page.text)).toEqual({ name: 'ana', groups: ['sales', 'role:auditor:sales'], roles: { auditor: ['sales'] } });
+    expect(JSON.parse(page.text)).toEqual({
+      name: 'ana',
+      groups: ['sales', 'role:auditor:sales'],
+      roles: { auditor: ['sales'] },
+    });
     expect(browser.cookiesSet.find((line) => line.includes('-session-0'))).toMatch(/HttpOnly; SameSite=Lax/);
     expect((await post(browser, '/api/AuditService/Query', stack.url)).status).toBe(200);
     expect((await post(browser, '/mcp', stack.url)).status).not.toBe(200);
@@ -160,13 +177,20 @@ describe('mcpbus login', () => {
 });
 
 describe('mcpbus connect', () => {
-  const meta = '"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}';
+  const meta =
+    '"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}';
   const call = `{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"orders_read","arguments":{"id":12345678901234567891},${meta}}}\n`;
 
   test.each(['legacy', 'auto'] as const)('serves the official client over stdio (%s)', async (mode) => {
     const host = new Client({ name: 'host', version: '1' }, { versionNegotiation: { mode } });
     const args = [cliMain, 'connect', 'desktop', '--user', 'ana', '--group', 'sales'];
-    await host.connect(new StdioClientTransport({ command: process.execPath, args, env: testEnvironment({ MCPBUS_DATA: stack.data.root }) as any }));
+    await host.connect(
+      new StdioClientTransport({
+        command: process.execPath,
+        args,
+        env: testEnvironment({ MCPBUS_DATA: stack.data.root }) as any,
+      }),
+    );
     expect((await host.listTools()).tools.map(({ name }) => name)).toContain('orders_read');
     const { structuredContent } = await host.callTool({ name: 'orders_read', arguments: { region: 'Zürich' } });
     expect(structuredContent).toMatchObject({ url: '/orders?region=Z%C3%BCrich' });
@@ -178,12 +202,19 @@ describe('mcpbus connect', () => {
     const { link, done } = await withLink(['connect', 'desktop', '--no-browser'], env, call);
     await browser.signIn(await browser.open(link), ANA);
     expect((await done).stdout).toContain('/orders?id=12345678901234567891');
-    expect(await runCli(['connect', 'desktop', '--no-browser'], { env, input: call })).toMatchObject({ stderr: '', stdout: expect.stringContaining('"allow"') });
+    expect(await runCli(['connect', 'desktop', '--no-browser'], { env, input: call })).toMatchObject({
+      stderr: '',
+      stdout: expect.stringContaining('"allow"'),
+    });
   });
 
   test('uses a client secret, and answers a request that the bus refuses', async () => {
     const mint = await tokenMinter(stack.data.root);
-    const as = (client: string) => runCli(['connect', client], { env: { ...deployment(), MCPBUS_CLIENT_SECRET: mint.clientSecret(client) }, input: call });
+    const as = (client: string) =>
+      runCli(['connect', client], {
+        env: { ...deployment(), MCPBUS_CLIENT_SECRET: mint.clientSecret(client) },
+        input: call,
+      });
     const [known, unknown] = await Promise.all([as('batch'), as('stranger')]);
     expect(known.json).toMatchObject([{ id: 7, result: { _meta: { 'mcpbus/decision': { outcome: 'allow' } } } }]);
     expect(unknown.json).toMatchObject([{ id: 7, error: { message: expect.any(String) } }]);

@@ -24,7 +24,11 @@ export class Browser {
     if (until && url.startsWith(until)) return { url, status: 0, headers: new Headers(), text: '' };
     if (new URL(url).hostname !== '127.0.0.1') throw new Error(`A test was sent to ${url}.`);
     const cookie = [...this.cookies].map((pair) => pair.join('=')).join('; ');
-    const response = await fetch(url, { ...init, redirect: 'manual', headers: { cookie, ...(init.headers as object) } });
+    const response = await fetch(url, {
+      ...init,
+      redirect: 'manual',
+      headers: { cookie, ...(init.headers as object) },
+    });
     for (const line of response.headers.getSetCookie()) {
       const [, name = '', value] = /^([^=]+)=([^;]*)/.exec(line)!;
       this.cookiesSet.push(line);
@@ -45,10 +49,18 @@ export class Browser {
     const form = /<form[^>]*>/.exec(page.text)?.[0];
     if (!form) throw new Error(`No form at ${page.url}: ${page.text}`);
     const action = new URL(unescape(/action="([^"]+)"/.exec(form)?.[1] ?? ''), page.url).href;
-    const hidden = [...page.text.matchAll(/type="hidden" name="([^"]+)" value="([^"]*)"/g)].map(([, name, value]) => [name, value]);
+    const hidden = [...page.text.matchAll(/type="hidden" name="([^"]+)" value="([^"]*)"/g)].map(([, name, value]) => [
+      name,
+      value,
+    ]);
     const body = new URLSearchParams({ ...Object.fromEntries(hidden), ...fields });
     const type = /enctype="([^"]+)"/.exec(form)?.[1] ?? 'application/x-www-form-urlencoded';
-    return this.open(action, { ...options, method: 'POST', body, headers: { origin: new URL(page.url).origin, 'content-type': type } });
+    return this.open(action, {
+      ...options,
+      method: 'POST',
+      body,
+      headers: { origin: new URL(page.url).origin, 'content-type': type },
+    });
   }
 
   /** Fills in the dev provider's form, as somebody who can read the data folder. */

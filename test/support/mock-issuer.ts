@@ -18,7 +18,12 @@ export class MockIssuer {
       if (request.url === '/jwks') return { keys: issuer.#keys.map(({ jwk }) => jwk) };
       if (request.url !== '/.well-known/openid-configuration') return issuer.routes[request.url]!(request, response);
       const { url } = issuer;
-      return { issuer: url, jwks_uri: `${url}/jwks`, token_endpoint: `${url}/token`, introspection_endpoint: `${url}/introspect` };
+      return {
+        issuer: url,
+        jwks_uri: `${url}/jwks`,
+        token_endpoint: `${url}/token`,
+        introspection_endpoint: `${url}/introspect`,
+      };
     });
     return issuer;
   }
@@ -29,7 +34,9 @@ export class MockIssuer {
 
   /** The forms that were posted to a path. */
   forms(path: string): Record<string, string>[] {
-    return this.server.requests.filter(({ url }) => url === path).map(({ body }) => Object.fromEntries(new URLSearchParams(body)));
+    return this.server.requests
+      .filter(({ url }) => url === path)
+      .map(({ body }) => Object.fromEntries(new URLSearchParams(body)));
   }
 
   async rotate(): Promise<void> {

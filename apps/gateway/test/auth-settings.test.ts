@@ -9,10 +9,24 @@ const introspecting = { introspection: true, client: { id: 'bus', secret: 'secre
 
 test.each([
   ['two issuers with no name', [a, b], 'a `name` of its own'],
-  ['two issuers with one name', [{ ...a, name: 'x' }, { ...b, name: 'x' }], 'a `name` of its own'],
+  [
+    'two issuers with one name',
+    [
+      { ...a, name: 'x' },
+      { ...b, name: 'x' },
+    ],
+    'a `name` of its own',
+  ],
   ['plain HTTP off loopback', [{ issuer: 'http://localhost.example' }], 'https://'],
   ['a shared-secret algorithm', [{ ...a, algorithms: ['HS256'] }], 'algorithms'],
-  ['two introspecting issuers', [{ ...a, ...introspecting }, { ...b, name: 'b', ...introspecting }], 'Only one'],
+  [
+    'two introspecting issuers',
+    [
+      { ...a, ...introspecting },
+      { ...b, name: 'b', ...introspecting },
+    ],
+    'Only one',
+  ],
   ['an exchange with no client', [{ ...a, exchange: { audiences: {} } }], 'need `client`'],
 ])('the settings refuse %s', (_what, list, message) => {
   expect(() => issuers(...list)).toThrow(message);
@@ -33,7 +47,8 @@ describe('roles', () => {
     { workload: 'ci', roles: ['author'], domains: ['sales'] },
     { user: 'root', roles: ['operator'], domains: '*' },
   );
-  const person = (name: string, ...groups: string[]) => operatorOf({ subject: name, user: { name, groups } }, granted).roles;
+  const person = (name: string, ...groups: string[]) =>
+    operatorOf({ subject: name, user: { name, groups } }, granted).roles;
 
   test('come from groups, for each domain', () => {
     expect(person('ana', 'sales-leads', 'hr-leads', 'audit')).toEqual({ approver: ['sales', 'hr'], auditor: ['*'] });

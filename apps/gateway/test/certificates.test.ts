@@ -20,10 +20,23 @@ async function issue(authority: CertificateAuthority, service: string) {
 
 test('over TLS, a certificate binds whoever signed it, and names only if a trusted authority did', async () => {
   const [trusted, unknown] = [await CertificateAuthority.create(), await CertificateAuthority.create()];
-  const [own, robot, impostor] = await Promise.all([issue(trusted, 'gateway'), issue(trusted, 'robot'), issue(unknown, 'robot')]);
+  const [own, robot, impostor] = await Promise.all([
+    issue(trusted, 'gateway'),
+    issue(trusted, 'robot'),
+    issue(unknown, 'robot'),
+  ]);
   const config = new Config({
-    gateway: { tls: { certificate: join(own.folder, 'tls.crt'), key: join(own.folder, 'tls.key'), clientCa: join(own.folder, 'ca.crt') } },
-    identity: { issuers: [{ issuer: 'https://id.example' }], certificateProxy: { from: ['192.0.2.0/24'], verifies: true } },
+    gateway: {
+      tls: {
+        certificate: join(own.folder, 'tls.crt'),
+        key: join(own.folder, 'tls.key'),
+        clientCa: join(own.folder, 'ca.crt'),
+      },
+    },
+    identity: {
+      issuers: [{ issuer: 'https://id.example' }],
+      certificateProxy: { from: ['192.0.2.0/24'], verifies: true },
+    },
   });
   const context: any = { config, until: new Cancellation() };
   const certificates = new Certificates(context);
@@ -33,7 +46,10 @@ test('over TLS, a certificate binds whoever signed it, and names only if a trust
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const seenWith = async ({ cert, key, headers }: any) => {
     const target = { host: '127.0.0.1', port: (server.address() as any).port, agent: false };
-    const [response] = await once(get({ ...target, ca: own.ca, checkServerIdentity: () => undefined, cert, key, headers }), 'response');
+    const [response] = await once(
+      get({ ...target, ca: own.ca, checkServerIdentity: () => undefined, cert, key, headers }),
+      'response',
+    );
     return json(response);
   };
 

@@ -13,13 +13,23 @@ test.each([
   ['generic', 'a user', { client_id: 'app', sub: 'ana', groups, scope: 'a b' }, ana],
   ['generic', 'a machine', { client_id: 'app', sub: 'app', groups, scope: 'a b' }, null],
   ['entra', 'a v1 user', { ver: '1.0', appid: 'app', sub: 'pairwise', oid: 'ana', scp: 'a b', groups }, ana],
-  ['entra', 'a v2 user', { ver: '2.0', azp: 'app', sub: 'pairwise', oid: 'ana', scp: 'a b', roles: ['r'], groups }, ana],
+  [
+    'entra',
+    'a v2 user',
+    { ver: '2.0', azp: 'app', sub: 'pairwise', oid: 'ana', scp: 'a b', roles: ['r'], groups },
+    ana,
+  ],
   ['entra', 'a v1 machine', { ver: '1.0', appid: 'app', sub: 'sp', oid: 'sp', roles: ['a', 'b'] }, null],
   ['entra', 'a v2 machine', { ver: '2.0', azp: 'app', idtyp: 'app', sub: 'sp', oid: 'sp', roles: ['a', 'b'] }, null],
   ['okta', 'a user', { cid: 'app', uid: 'ana', sub: 'ana@example.com', scp: ['a', 'b'], groups }, ana],
   ['okta', 'a machine', { cid: 'app', sub: 'app', scp: ['a', 'b'] }, null],
   ['keycloak', 'a user', { typ: 'Bearer', azp: 'app', sub: 'ana', sid: 's', scope: 'a b', groups }, ana],
-  ['keycloak', 'a user, introspected', { typ: 'Bearer', azp: 'app', client_id: 'app', sub: 'ana', sid: 's', scope: 'a b', groups }, ana],
+  [
+    'keycloak',
+    'a user, introspected',
+    { typ: 'Bearer', azp: 'app', client_id: 'app', sub: 'ana', sid: 's', scope: 'a b', groups },
+    ana,
+  ],
   ['keycloak', 'a machine', { typ: 'DPoP', azp: 'app', client_id: 'app', sub: 'uuid', scope: 'a b' }, null],
   ['auth0', 'a user', { azp: 'app', sub: 'ana', scope: 'a b', groups }, ana],
   ['auth0', 'a machine', { azp: 'app', sub: 'app@clients', gty: 'client-credentials', scope: 'a b' }, null],
@@ -68,11 +78,11 @@ test("a user's token without the naming claim is refused, and not taken for a ma
   expect(() => read('generic', { client_id: 'app', sub: 'u-1' }, { user: 'email' })).toThrow('no email claim');
 });
 
-test('no name of one issuer can be spelt as a name of another', () => {
+test('no name of one issuer can be spelt as a name of another', async () => {
   const namespace = fc.constantFrom('', 'a', 'b');
   const name = fc.string({ unit: fc.constantFrom('a', 'b', ':', '::'), minLength: 1, maxLength: 5 });
   const meanings = new Map<string, string>();
-  fc.assert(
+  await fc.assert(
     fc.property(namespace, name, (...pair) => {
       const [written, meaning] = [qualify(...pair), JSON.stringify(pair)];
       expect(meanings.get(written) ?? meaning).toBe(meaning);

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import { fastifyCookie } from '@fastify/cookie';
 import { Injectable } from '@nestjs/common';
+import { parseCookie, stringifySetCookie } from 'cookie';
 import { Keyring } from '#keyring';
 import { ServiceContext, urlSettings } from '#service';
 import { AuthenticationError } from '../errors.ts';
@@ -27,7 +27,7 @@ export class SealedCookies {
   }
 
   read<Content>(request: IncomingMessage, name: string): Promise<Content | undefined> {
-    const cookies = fastifyCookie.parse(request.headers.cookie ?? '');
+    const cookies = parseCookie(request.headers.cookie ?? '');
     return this.#keyring.open(name, PARTS.map((part) => cookies[`${this.#prefix}-${name}-${part}`] ?? '').join(''));
   }
 
@@ -50,7 +50,9 @@ export class SealedCookies {
     return PARTS.map((part) => {
       const value = text.slice(part * PART_LENGTH, (part + 1) * PART_LENGTH);
       const options = { httpOnly: true, sameSite: 'lax', secure: this.#secure, path: '/' } as const;
-      return fastifyCookie.serialize(`${this.#prefix}-${name}-${part}`, value, {
+      return stringifySetCookie({
+        name: `${this.#prefix}-${name}-${part}`,
+        value,
         ...options,
         maxAge: value ? maxAge : 0,
       });
