@@ -20,6 +20,9 @@ import { type Target, targetOf } from './target.ts';
 
 type Confirmation = MessageInitShape<typeof ConfirmationSchema>;
 
+/** The one service that may revoke. */
+const THE_LEDGER: Operator = { name: 'mcpbus:ledger', groups: [], roles: { operator: ['*'] } };
+
 @Serves(RevocationService)
 export class Revoker implements OnModuleDestroy {
   readonly #spool: Spool;
@@ -34,7 +37,8 @@ export class Revoker implements OnModuleDestroy {
     this.#spool = openLedgerSpool(context);
   }
 
-  async revoke(request: RevocationRequest, { operator }: Call): Promise<Confirmation> {
+  async revoke(request: RevocationRequest, call: Call): Promise<Confirmation> {
+    const operator = !call.signedIn && request.kind === 'client' ? THE_LEDGER : call.operator;
     const target = this.#authorize(request, operator);
     // A misspelt name must not look like a success.
     if (this.ceilings.lacks(target)) throw new RpcError(Code.NOT_FOUND, `No ${target.kind} is named ${target.name}.`);

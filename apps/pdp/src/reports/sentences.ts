@@ -88,7 +88,9 @@ export function callSentences(record: CallRecord, clearance: Clearance | undefin
   ].filter((sentence) => typeof sentence === 'string');
 }
 
-function failureSentence({ revision, notSent }: CallRecord): string {
+function failureSentence({ revision, outcome, notSent }: CallRecord): string {
+  if (outcome === 'connect_required') return 'The user had not connected their account at the backend.';
+  if ((outcome as string) === 'running') return 'It was admitted, and has not ended yet.';
   if (revision === 0) return 'No PDP answered the gateway, so nothing was decided.';
   return notSent
     ? 'It was permitted, but never reached the backend.'
