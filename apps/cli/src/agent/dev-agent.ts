@@ -18,13 +18,14 @@ export interface Tool {
   inputSchema: { properties?: Record<string, { type?: string | string[] }>; required?: string[] };
 }
 
-type Credentials = () => Promise<Record<string, string>>;
+type Credentials = (nonce: string | null) => Promise<Record<string, string>>;
 
 const PROTOCOL_VERSION = '2025-11-25';
 
 /** An MCP client of the dev stack. The SDK's own would round the long numbers of a result. */
 export class DevAgent {
   #session: string | null = null;
+  #nonce: string | null = null;
 
   private constructor(
     private readonly url: string,
@@ -63,9 +64,13 @@ export class DevAgent {
       accept: 'application/json, text/event-stream',
       'mcp-protocol-version': PROTOCOL_VERSION,
       ...(this.#session && { 'mcp-session-id': this.#session }),
-      ...(await this.credentials()),
+      ...(await this.credentials(this.#nonce)),
     };
-    return fetch(this.url, { method: 'POST', headers, body: JSON.stringify({ jsonrpc: '2.0', ...message }) });
+    const response = await fetch(this.url, { method: 'POST', headers, body: JSON.stringify({ jsonrpc: '2.0', ...message }) });
+    const nonce = response.headers.get('dpop-nonce') ?? this.#nonce;
+    const wantsNewProof = response.status === 401 && nonce !== this.#nonce;
+    this.#nonce = nonce;
+    return wantsNewProof ? this.#post(message) : response;
   }
 }
 
@@ -87,9 +92,9 @@ async function credentialsFor(client: string, url: string, options: AgentOptions
   const jwk = await exportJWK(publicKey);
   const token = await mint({ cnf: { jkt: await calculateJwkThumbprint(jwk) } });
   const ath = createHash('sha256').update(token).digest('base64url');
-  return async () => ({
+  return async (nonce) => ({
     authorization: `DPoP ${token}`,
-    dpop: await new SignJWT({ htm: 'POST', htu: url, ath, jti: randomUUID() })
+    dpop: await new SignJWT({ htm: 'POST', htu: url, ath, jti: randomUUID(), nonce: nonce ?? undefined })
       .setProtectedHeader({ alg: 'ES256', typ: 'dpop+jwt', jwk })
       .setIssuedAt()
       .sign(privateKey),

@@ -5,7 +5,7 @@ import { SERVICES } from '../dev/topology.ts';
 export default function declare(program: Command): void {
   program
     .command('dev')
-    .summary('run the whole bus on this machine')
+    .summary('Run the whole bus on this machine')
     .description(
       'Run the whole bus on loopback, with its own PostgreSQL (or DATABASE_URL) and identity provider. The documents ' +
         'are applied without review, and again whenever they change. Data is kept in MCPBUS_DATA (default: .mcpbus).',
