@@ -5,6 +5,7 @@ import { Client as SdkClient } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as SdkTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { root, runCli } from './support/cli.ts';
 import { startStack, type Stack } from './support/stack.ts';
+import { temporaryFolder } from './support/temporary-folder.ts';
 
 const dir = join(root, 'examples/acme');
 let stack: Stack;
@@ -24,6 +25,12 @@ const approve = async (id: string, group: string) =>
 
 test('passes `check` with nothing running', async () => {
   expect(await runCli(['check', dir])).toMatchObject({ status: 0 });
+});
+
+test('its own examples pass `test`', async () => {
+  expect(await runCli(['test', dir, '--writes'], { env: { MCPBUS_DATA: temporaryFolder() } })).toMatchObject({
+    status: 0,
+  });
 });
 
 const info = { name: 'example-test', version: '1.0.0' };

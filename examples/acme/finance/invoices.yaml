@@ -44,3 +44,5 @@ call:
 result:
   valid: response.Valid == 'true'
   trader: response.TraderName
+examples:
+  - { task: Is DE123456789 a real VAT number?, args: { vat_number: DE123456789 }, result: { valid: true } }

@@ -19,6 +19,8 @@ input:
 call:
   handler: supplier-statement # fabric/statements.ts
   uses: [finance.supplier.get, finance.invoice.list, finance.payment.list]
+examples:
+  - { task: What do we owe supplier S-2?, args: { supplier_id: S-2 }, result: { name: Rubber Works } }
 ---
 kind: Capability
 name: finance.supplier.get # In no entitlement, like the next: only the handler calls it.

@@ -25,6 +25,8 @@ input:
   properties: { customer_id: { type: string, maxLength: 20 } }
   required: [customer_id]
 call: { tool: get_customer }
+examples:
+  - { task: Which region is C-100 in?, args: { customer_id: C-100 }, result: { region: EU } }
 ---
 kind: Capability
 name: crm.order.list
@@ -51,3 +53,5 @@ input:
   properties: { sku: { type: string, maxLength: 20 } }
 call:
   statement: SELECT sku, name, on_hand, price FROM acme.stock WHERE sku = coalesce(:sku, sku) ORDER BY sku
+examples:
+  - { task: How many touring wheels do we have?, args: { sku: WHEEL-28 }, result: { rowCount: 1 } }

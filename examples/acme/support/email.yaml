@@ -12,6 +12,8 @@ input:
     body: { type: string, maxLength: 10000 }
   required: [to, subject, body]
 call: { tool: send }
+examples:
+  - args: { to: orders@harbor.example, subject: Your order, body: It is on its way. }
 ---
 kind: Capability
 name: email.delay_notice

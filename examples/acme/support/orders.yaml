@@ -34,3 +34,5 @@ input:
 call:
   method: acme.carrier.Tracking/Track
   body: { order: args.order_id }
+examples:
+  - { task: Where is the parcel of order 1004?, args: { order_id: '1004' }, result: { location: Rotterdam } }

@@ -66,7 +66,11 @@ export class DevAgent {
       ...(this.#session && { 'mcp-session-id': this.#session }),
       ...(await this.credentials(this.#nonce)),
     };
-    const response = await fetch(this.url, { method: 'POST', headers, body: JSON.stringify({ jsonrpc: '2.0', ...message }) });
+    const response = await fetch(this.url, {
+      method: 'POST',
+      headers,
+      body: JSON.stringify({ jsonrpc: '2.0', ...message }),
+    });
     const nonce = response.headers.get('dpop-nonce') ?? this.#nonce;
     const wantsNewProof = response.status === 401 && nonce !== this.#nonce;
     this.#nonce = nonce;

@@ -13,8 +13,8 @@ export function fieldTable(schema: z.ZodType, { at = '', except = [] as string[]
 }
 
 function rowsOf(schema: Schema, path: string, required: boolean): string[][] {
-  const given = schema.default === undefined || JSON.stringify(schema.default).length <= 2 ? '' : schema.default;
-  const byDefault = given === '' ? '' : code(typeof given === 'string' ? given : JSON.stringify(given));
+  const given = typeof schema.default === 'string' ? schema.default : JSON.stringify(schema.default ?? {});
+  const byDefault = ['', '{}', '[]'].includes(given) ? '' : code(given);
   const row = [code(path), typeOf(schema), required ? 'required' : byDefault, schema.description ?? ''];
   const nested = nestedRows(schema, path);
   return nested.length > 0 && !schema.description ? nested : [row, ...nested];
