@@ -35,7 +35,9 @@ async function readExport(file: string): Promise<Document[]> {
       return document;
     });
   } catch (cause) {
-    throw new Error(`Cannot read ${file} as the output of \`mcpbus export\`: ${(cause as Error).message}`, { cause });
+    throw new Error(`Cannot read ${file} as the output of \`mcpbus catalog export\`: ${(cause as Error).message}`, {
+      cause,
+    });
   }
 }
 

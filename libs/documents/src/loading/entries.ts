@@ -12,6 +12,8 @@ const OPTIONS = { uniqueKeys: false };
 const HINTS: Record<string, string> = {
   BLOCK_AS_IMPLICIT_KEY: 'check the indentation, and put quotes around a value that holds ": "',
   UNEXPECTED_TOKEN: 'put quotes around the whole of a value that starts with a quote, "!", "[" or "{"',
+  MULTILINE_IMPLICIT_KEY:
+    'a key needs ":" and a plain space (not a no-break one) after it, and a comment starts with "#"',
   TAB_AS_INDENT: 'indent with spaces',
 };
 
