@@ -60,7 +60,7 @@ test.each([
   expect(outputBreaks(earlier, later)).toEqual(breaks);
 });
 
-test('arguments that fit a schema fit every schema that does not break it', () => {
+test('arguments that fit a schema fit every schema that does not break it', async () => {
   const bound = fc.integer({ min: 0, max: 2 });
   const leaf = fc.record(
     {
@@ -79,7 +79,7 @@ test('arguments that fit a schema fit every schema that does not break it', () =
   const schema = fc.tuple(property, fc.subarray(['a'])).map(([a, required]) => object({ a }, { required }));
   const values = [{}, ...[0, 1, 1.5, 3, '', 'ab', 'abc', null].map((a) => ({ a }))];
   let compatible = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(schema, schema, (earlier, later) => {
       if (inputBreaks(closed(earlier), closed(later)).length > 0) return;
       compatible++;
@@ -98,6 +98,12 @@ describe('a tool and its capability', () => {
   test('fit where the server was stricter from the start, until it grows stricter in another way', () => {
     expect(misfits(declared, strict, strict)).toEqual([]);
     expect(misfits(declared, tool({ a: { ...string, maxLength: 9, pattern: '^a' } }), strict)).toHaveLength(1);
+  });
+
+  test('do not fit if the server’s schema is a chain of ten thousand references', () => {
+    const links = Array.from({ length: 10_000 }, (_, at) => [`n${at}`, { items: { $ref: `#/$defs/n${at + 1}` } }]);
+    const chained = tool({ a: { $ref: '#/$defs/n0' } }, { $defs: Object.fromEntries(links) });
+    expect(misfits(declared, chained, strict)).toHaveLength(1);
   });
 
   test.each([

@@ -115,7 +115,7 @@ describe('the basis of a review', () => {
   });
 });
 
-test('access gained and lost is the difference in what the PDP would list', () => {
+test('access gained and lost is the difference in what the PDP would list', async () => {
   const names = ['a.one', 'a.two', 'b.one'];
   const holding = fc.record({ name: fc.constantFrom('e0', 'e1'), groups: fc.constantFrom(undefined, ['g']) });
   const documents = fc
@@ -140,14 +140,14 @@ test('access gained and lost is the difference in what the PDP would list', () =
     });
     return new Set(members.map((key) => (everybody.includes(key) ? key : `${key} for g`)));
   };
-  fc.assert(
+  await fc.assert(
     fc.property(documents, documents, (was, now) => {
       const change = proposal(proposal(State.EMPTY, 's', was).after, 's', now);
       const { changes } = impactOf(change).access;
       for (const name of ['c0', 'c1', 'c2']) {
         const [before, after] = [grants(change.before, name), grants(change.after, name)];
         const { gained = [], lost = [] } = changes.find(({ clients }) => clients.includes(name)) ?? {};
-        expect([gained, lost]).toEqual([[...after.difference(before)].sort(), [...before.difference(after)].sort()]);
+        expect([new Set(gained), new Set(lost)]).toEqual([after.difference(before), before.difference(after)]);
       }
     }),
     { seed: 5, numRuns: 200 },

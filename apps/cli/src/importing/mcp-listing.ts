@@ -1,26 +1,15 @@
-import { type BackendOf, validateDocument } from '#documents';
+import type { BackendOf } from '#documents';
 import type { JsonObject } from '#json';
 import { Config, limitsSettings, Secrets, type ServiceContext } from '#service';
 import { openMcp } from '../../../../libs/fabric/src/adapters/mcp/index.ts';
 import { briefly } from '../../../../libs/fabric/src/adapters/own-attempt.ts';
 import { NO_CREDENTIAL } from '../../../../libs/fabric/src/credentials/credential.ts';
-import { UsageError } from '../command.ts';
 
 /** `npx` may first have to install the server. */
 const TIMEOUT_MS = 120_000;
 
 /** What a server lists. It is asked through the fabric's own adapter, so the import sees what the drift watch will. */
-export async function listingOf(address: JsonObject, domain: string, configFile: string): Promise<JsonObject> {
-  const { document, flaws } = validateDocument({
-    kind: 'Backend',
-    name: 'server',
-    domain,
-    owner: 'nobody',
-    type: 'mcp',
-    ...address,
-  });
-  if (flaws) throw new UsageError(flaws.map(({ message }) => message).join('\n'));
-  const backend = document as BackendOf<'mcp'>;
+export async function listingOf(backend: BackendOf<'mcp'>, configFile: string): Promise<JsonObject> {
   const config = backend.process ? Config.load(configFile) : new Config({});
   const secrets = new Secrets(process.env.MCPBUS_SECRETS_DIR, 'MCPBUS_SECRET_', process.env);
   const token = backend.auth?.type === 'bearer' && secrets.get(backend.auth.secret);

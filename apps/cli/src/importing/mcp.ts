@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
-import { readText } from '#documents';
+import { type BackendOf, readText } from '#documents';
 import { documentsFrom, ImportedFile, readMcp, type Source, toImprintedYaml } from '#importers';
+import type { JsonObject } from '#json';
 import { UsageError } from '../command.ts';
 import { note, print, printable, printJson } from '../output.ts';
 import { type Options, printImport } from './import.ts';
@@ -17,12 +18,15 @@ interface McpOptions extends Options {
 export async function importMcp(url: string | undefined, options: McpOptions): Promise<void> {
   const { process: processName, secret, list, update } = options;
   if (!url === !processName) throw new UsageError('Give either the URL of a server, or --process NAME.');
+  if (url && !URL.canParse(url)) throw new UsageError(`${url} is not a URL. For a stdio server, give --process NAME.`);
   const address = {
     ...(url ? { url } : { process: processName as string }),
     ...(secret && { auth: { type: 'bearer', secret } }),
   };
-  const listing = await listingOf(address, options.domain ?? 'import', options.config);
-  const source = readMcp(listing, processName ?? titleOf(url as string), address);
+  const sourceOf = (listing: JsonObject): Source => readMcp(listing, processName ?? titleOf(url as string), address);
+  // The Backend alone is checked first, so that nothing is contacted or started for a wrong option.
+  const [backend] = documentsFrom(sourceOf({}), { ...options, operation: [] }).documents;
+  const source = sourceOf(await listingOf(backend as BackendOf<'mcp'>, options.config));
   if (update) await updateFile(update, source, options);
   else printImport(source, { ...options, all: !list && !options.operation }, toImprintedYaml);
 }

@@ -13,7 +13,8 @@ import type { SourceOptions } from './source-options.ts';
 interface ApplyOptions extends SourceOptions {
   message?: string;
   author?: string;
-  wait?: string | true;
+  wait?: boolean;
+  timeout: string;
 }
 
 const POLL_INTERVAL_MS = 1000;
@@ -27,8 +28,8 @@ export async function plan(dir: string, options: SourceOptions): Promise<void> {
 }
 
 export async function apply(dir: string, options: ApplyOptions): Promise<void> {
-  const waitMs = options.wait && durationMs(options.wait === true ? '1h' : options.wait);
-  if (Number.isNaN(waitMs)) throw new UsageError('--wait takes a length of time, such as 30m.');
+  const waitMs = durationMs(options.timeout);
+  if (Number.isNaN(waitMs)) throw new UsageError('--timeout takes a length of time, such as 30m.');
   const { request, place } = await readSource(dir, options);
   const commit = await lastCommit(dir);
   const detail = await (
@@ -49,7 +50,7 @@ export async function apply(dir: string, options: ApplyOptions): Promise<void> {
   if (!options.json) printReport(report, place);
   tell(detail.change);
   if (!report.passed) throw new Error('The gates refused these documents. Nothing was submitted.');
-  if (!detail.change || !waitMs) return;
+  if (!detail.change || !options.wait) return;
   const settled = await outcomeOf(detail.change, Date.now() + waitMs, options);
   tell(settled);
   if (settled.status !== 'active') process.exitCode = 1;

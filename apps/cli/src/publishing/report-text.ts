@@ -68,7 +68,7 @@ function replayLines({ calls, unjudged, partial, shifts, problem }: Replay): str
   const lines = [...Map.groupBy(shifts, ({ after }) => after)].flatMap(([outcome, alike]) => [
     `${count(alike.reduce((sum, shift) => sum + shift.calls, 0))} of ${all} would now ${VERDICTS[outcome] ?? outcome}:`,
     ...alike.map((shift) => {
-      return `  ${count(shift.calls)} by ${shift.client} to ${shift.capability} (now ${shift.before}), such as ${shift.example}`;
+      return `  ${count(shift.calls)} by ${shift.client} to ${shift.capability} (was ${shift.before}), such as ${shift.example}`;
     }),
   ]);
   const unknown = `${count(unjudged)} cannot be judged: their records lack arguments or facts that the rules read.`;

@@ -1,4 +1,4 @@
-import { type Capability, Catalog, type Document, idOf } from '#documents';
+import { type Backend, type Capability, Catalog, type Document, idOf } from '#documents';
 import { parseJson } from '#json';
 
 /** A validated document, and the source that it belongs to. */
@@ -80,17 +80,18 @@ export class State {
     return [...written.filter(({ before, after }) => before?.json !== after.json), ...removed];
   }
 
-  /** The state that follows this one. A capability that is removed leaves the quarantine. */
+  /** The state that follows this one. Only the tool of an MCP server stays in quarantine, as nothing else is ever released. */
   next(edits: readonly Edit[], quarantined = this.quarantined, revision = this.revision + 1): State {
     const entries = new Map(this.entries);
     for (const { id, after } of edits) {
       entries.delete(id);
       if (after) entries.set(id, after);
     }
-    return new State(
-      revision,
-      entries,
-      quarantined.filter((key) => entries.has(`Capability ${key}`)),
-    );
+    const isMcpTool = (key: string): boolean => {
+      const capability = entries.get(`Capability ${key}`)?.document as Capability | undefined;
+      const backend = entries.get(`Backend ${capability?.backend}`)?.document as Backend | undefined;
+      return capability?.type === 'tool' && backend?.type === 'mcp';
+    };
+    return new State(revision, entries, quarantined.filter(isMcpTool));
   }
 }

@@ -1,13 +1,19 @@
-import { type Capability, callOf, isWrite } from '#documents';
-import { canonicalJson, isJsonObject, type Json, type JsonObject, parseJson } from '#json';
+import { type Capability, callOf, isWrite, MAX_DEPTH } from '#documents';
+import { canonicalJson, exceedsDepth, isJsonObject, type Json, type JsonObject, parseJson } from '#json';
 import { closed, inputBreaks, outputBreaks } from '../versions/breaks.ts';
 import { listAt, propertiesOf, typesOf } from '../versions/narrowing.ts';
+
+const MOST_MISFITS = 10;
+const LONGEST_PHRASE = 300;
 
 /** The tools that an MCP server lists, by name. */
 export type Listing = ReadonlyMap<string, JsonObject>;
 
+/** A tool that nests deeper than any document may is taken as not listed. */
 export function readListing(listingJson: string): Listing {
-  const tools = listAt((parseJson(listingJson) as JsonObject).tools).filter(isJsonObject);
+  const tools = listAt((parseJson(listingJson) as JsonObject).tools)
+    .filter(isJsonObject)
+    .filter((tool) => !exceedsDepth(tool, MAX_DEPTH));
   return new Map(tools.map((tool) => [tool.name as string, tool]));
 }
 
@@ -33,7 +39,10 @@ export function misfits(capability: Capability, tool: JsonObject | undefined, ba
       ? ['the server marks the tool destructive, and it is published as a read']
       : []),
   ];
-  return [...new Set(breaks)];
+  // The names of arguments are the server's text, on its way to a database and a screen.
+  return [...new Set(breaks)]
+    .slice(0, MOST_MISFITS)
+    .map((phrase) => phrase.slice(0, LONGEST_PHRASE).replace(/\p{C}/gu, '?'));
 }
 
 /** The members in which a tool differs from its baseline. Their text is left out, as nobody has reviewed it. */

@@ -33,9 +33,9 @@ export class Tally {
   add(record: CallRecord): void {
     this.calls++;
     const [was, after] = [outcomeOf(this.snapshots.before, record), outcomeOf(this.snapshots.after, record)];
-    if (!after) return void this.unjudged++;
     const before = was ?? record.outcome;
-    if (before === after) return;
+    if (!after) this.unjudged++;
+    if (!after || before === after) return;
     const { client, capability, decision } = record;
     const key = JSON.stringify([client, capability, before, after]);
     if (!this.#shifts.has(key))

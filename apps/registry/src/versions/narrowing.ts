@@ -15,22 +15,28 @@ const OPAQUE = (
   'dependencies dependentRequired dependentSchemas unevaluatedProperties unevaluatedItems'
 ).split(' ');
 const MOST_FOR_ONE_NODE = 50;
+/** References can chain deeper than any document nests. */
+const DEEPEST = 200;
 const ANYTHING: JsonObject = {};
 
 /** Where `later` may refuse a value that `earlier` accepts. In doubt, it says that it does. */
 export function narrowings(earlier: JsonObject, later: JsonObject): Narrowing[] {
   // Each pair of nodes is compared once, which ends recursive schemas and bounds the work.
   const compared = new Map<JsonObject, Map<JsonObject, Narrowing[]>>();
+  let depth = 0;
 
   function compare(earlierNode: Json | undefined, laterNode: Json | undefined): Narrowing[] {
     if (earlierNode === false) return [];
     if (laterNode === false) return [{ path: [], keyword: 'false' }];
+    if (depth >= DEEPEST) return [{ path: [], keyword: '$ref' }];
     const [was, now] = [earlierNode, laterNode].map((node) => (isJsonObject(node) ? node : ANYTHING)) as Pair;
     const results = compared.get(was) ?? new Map<JsonObject, Narrowing[]>();
     compared.set(was, results);
     if (!results.has(now)) {
       results.set(now, []);
+      depth++;
       results.set(now, compareNodes(resolve(was, earlier), resolve(now, later)).slice(0, MOST_FOR_ONE_NODE));
+      depth--;
     }
     return results.get(now)!;
   }
@@ -102,7 +108,7 @@ export function listAt(value: Json | undefined): Json[] {
 /** A node with what its local `$ref` points at folded in. */
 function resolve(node: JsonObject, root: JsonObject, seen = new Set<string>()): JsonObject {
   const { $ref, ...rest } = node;
-  if (typeof $ref !== 'string' || !$ref.startsWith('#') || seen.has($ref)) return rest;
+  if (typeof $ref !== 'string' || !$ref.startsWith('#') || seen.has($ref) || seen.size >= DEEPEST) return rest;
   const target = $ref
     .split('/')
     .slice(1)
