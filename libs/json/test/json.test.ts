@@ -12,9 +12,9 @@ test('a number that fits stays a number, and a long one is no object', () => {
   expect(isJsonObject(long)).toBe(false);
 });
 
-test('any integer survives a round trip', () => {
+test('any integer survives a round trip', async () => {
   const roundTrips = (n) => JSON.stringify(parseJson(`{"n":${n}}`)) === `{"n":${n}}`;
-  fc.assert(fc.property(fc.bigInt({ min: -(10n ** 30n), max: 10n ** 30n }), roundTrips), { seed: 1 });
+  await fc.assert(fc.property(fc.bigInt({ min: -(10n ** 30n), max: 10n ** 30n }), roundTrips), { seed: 1 });
 });
 
 test('equal values share a digest, whatever their spelling', () => {
