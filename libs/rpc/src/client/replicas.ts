@@ -9,6 +9,8 @@ import { Connection } from './connection.ts';
 const REFRESH_INTERVAL_MS = 1000;
 /** While no replica answers, requests fail at once for this long before the next one tries again. */
 const RETRY_GAP_MS = 25;
+/** Services start and stop in any order, so a shorter outage is not worth a warning. */
+const QUIET_OUTAGE_MS = 5000;
 
 /** The replicas of one service: finds them, keeps a connection to each, and picks the least busy. */
 export class Replicas {
@@ -18,7 +20,7 @@ export class Replicas {
   #refreshedAt = -Infinity;
   #turn = 0;
   #closed = false;
-  #reachable = true;
+  #outage: { since: number; logged: boolean } | undefined;
 
   constructor(
     private readonly peer: PeerName,
@@ -35,6 +37,7 @@ export class Replicas {
     const { ready } = this;
     let best = ready[this.#turn++ % ready.length];
     for (const other of ready) if (best && other.load < best.load) best = other;
+    if (best) this.#outage = undefined;
     return best;
   }
 
@@ -43,7 +46,7 @@ export class Replicas {
     if (performance.now() - this.#refreshedAt > RETRY_GAP_MS) await this.#refresh();
     for (;;) {
       const picked = this.pick();
-      if (picked) return this.#found(picked);
+      if (picked) return picked;
       const connecting = [...this.#connections.values()].filter(({ state }) => state === 'connecting');
       if (connecting.length === 0) throw this.#unreachable();
       await Promise.race(connecting.map(({ opened }) => opened));
@@ -82,17 +85,13 @@ export class Replicas {
     }
   }
 
-  #found(connection: Connection): Connection {
-    this.#reachable = true;
-    return connection;
-  }
-
   #unreachable(): RpcError {
-    if (this.#reachable && !this.#closed) {
+    this.#outage ??= { since: performance.now(), logged: false };
+    if (!this.#outage.logged && performance.now() - this.#outage.since > QUIET_OUTAGE_MS) {
       const problems = [...this.#connections.values()].map(({ problem }) => problem);
       this.log.warn({ peer: this.peer, addresses: this.addresses, problems }, 'a service cannot be reached');
+      this.#outage.logged = true;
     }
-    this.#reachable = false;
     const name = [this.peer.domain, this.peer.service].filter(Boolean).join(' ');
     return new RpcError(Code.UNAVAILABLE, `The ${name} service cannot be reached.`, true);
   }

@@ -31,12 +31,14 @@ export class RpcServer {
   readonly #batchedRoutes = new Map<string, Route>();
   readonly #exchanges = new Set<Exchange>();
   readonly #streams = new Set<Call>();
+  #closing = false;
 
   constructor(private readonly log: Logger) {
     this.#register(BatchService.method.exchange, (stream: ServerDuplexStream<Frame, Partial<Frame>>) => {
       const exchange = new Exchange(stream, callerOf(stream), this.#batchedRoutes);
       this.#exchanges.add(exchange);
       stream.on('close', () => this.#exchanges.delete(exchange));
+      if (this.#closing) exchange.drain();
     });
   }
 
@@ -65,6 +67,7 @@ export class RpcServer {
 
   /** Takes no new work, and gives what is in flight `graceMs` to finish. */
   async close(graceMs: number): Promise<void> {
+    this.#closing = true;
     for (const exchange of this.#exchanges) exchange.drain();
     for (const call of this.#streams) call.cancel();
     await new Promise<void>((resolve) => {
@@ -81,6 +84,7 @@ export class RpcServer {
   async #stream(route: Route, stream: Streaming, call: Call): Promise<void> {
     this.#streams.add(call);
     call.onCancel(() => stream.end());
+    if (this.#closing) call.cancel();
     try {
       for await (const message of route.invoke(stream.request, call) as AsyncIterable<unknown>) {
         if (call.cancelled) break;
