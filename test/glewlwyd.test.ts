@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { decodeJwt } from 'jose';
 import * as oidc from 'openid-client';
+import { clientSecret } from '#oauth';
 import { freePort } from '../apps/cli/src/dev/free-port.ts';
 import { Agent } from './support/agent.ts';
 import { eventually } from './support/eventually.ts';
@@ -105,7 +106,7 @@ describeWithPrograms(['glewlwyd'], 'client credentials from an independent provi
   afterAll(() => Promise.all([stack?.stop(), backend.stop(), glewlwyd.kill() && once(glewlwyd, 'exit')]));
 
   const clientOf = (id: string) =>
-    oidc.discovery(new URL(issuer), id, undefined, oidc.ClientSecretBasic(SECRET), {
+    oidc.discovery(new URL(issuer), id, undefined, clientSecret(SECRET), {
       execute: [oidc.allowInsecureRequests],
     });
   const agentOf = async (id: string, scope = 'mcpbus') =>

@@ -1,5 +1,6 @@
 import * as oidc from 'openid-client';
 import { secureUrl } from '#documents';
+import { clientSecret } from '#oauth';
 import { UsageError } from '../command.ts';
 
 /** One way to get a token for a bus, as its metadata gives it. */
@@ -45,7 +46,7 @@ export function chooseAmong(options: SignInOption[], issuer: string | undefined)
 export function clientAt(issuer: string, clientId: string, secret?: string): Promise<oidc.Configuration> {
   const url = new URL(issuer);
   checkedUrl(issuer, 'The identity provider');
-  const authentication = secret ? oidc.ClientSecretBasic(secret) : oidc.None();
+  const authentication = secret ? clientSecret(secret) : oidc.None();
   const execute = url.protocol === 'http:' ? [oidc.allowInsecureRequests] : [];
   return oidc.discovery(url, clientId, undefined, authentication, { execute }).catch(explain);
 }

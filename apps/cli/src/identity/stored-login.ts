@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { refreshTokenGrant, ResponseBodyError, type TokenEndpointResponse, tokenRevocation } from 'openid-client';
 import { lock } from 'proper-lockfile';
+import { reuseMs } from '#oauth';
 import { clientAt, explain } from './provider.ts';
 
 /** Where tokens came from, which is where they are renewed. */
@@ -17,13 +18,6 @@ interface Saved extends Origin {
   access: string;
   refresh: string | undefined;
   renewAtMs: number;
-}
-
-const DEFAULT_LIFETIME_SECONDS = 300;
-const USED_SHARE_OF_LIFETIME = 0.8;
-
-export function renewalTimeOf({ expires_in = DEFAULT_LIFETIME_SECONDS }: TokenEndpointResponse): number {
-  return Date.now() + expires_in * 1000 * USED_SHARE_OF_LIFETIME;
 }
 
 /** One person's sign-in to one endpoint, in a file that only they can read. */
@@ -56,7 +50,14 @@ export class StoredLogin {
     earlierRefresh?: string,
   ): Promise<string> {
     const { access_token: access, refresh_token: refresh = earlierRefresh } = answer;
-    const saved: Saved = { issuer, clientId, parameters, access, refresh, renewAtMs: renewalTimeOf(answer) };
+    const saved: Saved = {
+      issuer,
+      clientId,
+      parameters,
+      access,
+      refresh,
+      renewAtMs: Date.now() + reuseMs(answer.expires_in),
+    };
     const draft = `${this.#file}.${randomUUID()}`;
     await mkdir(dirname(this.#file), { recursive: true, mode: 0o700 });
     await writeFile(draft, JSON.stringify(saved), { mode: 0o600 });

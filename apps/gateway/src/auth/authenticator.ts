@@ -40,6 +40,7 @@ export class Authenticator {
     maxSize: MAX_KNOWN_CHARACTERS,
     sizeCalculation: (_known, header) => header.length,
   });
+  readonly #verifying = new Map<string, Promise<Known>>();
   /** Kept apart from the Agent, so that code which logs or forwards one cannot leak its token. */
   readonly #tokens = new WeakMap<Agent, AccessToken>();
 
@@ -84,12 +85,28 @@ export class Authenticator {
   }
 
   async #authenticate(request: IncomingMessage, header: string, known: Known | undefined): Promise<Agent> {
-    if (!known) this.#known.set(header, (known = { token: await this.issuers.accept(tokenIn(header), 'mcp') }));
+    known ??= await this.#verify(header);
     const identity = await this.possession.prove(request, known.token);
     const agent = { identity, identityJson: JSON.stringify(identity), expiresAtMs: known.token.expiresAtMs };
     this.#tokens.set(agent, known.token);
     if (!identity.senderConstrained) known.bearer = agent;
     return agent;
+  }
+
+  /** Requests that bring a new token together share one verification, and so later one exchange. */
+  #verify(header: string): Promise<Known> {
+    let verifying = this.#verifying.get(header);
+    if (verifying) return verifying;
+    verifying = this.issuers
+      .accept(tokenIn(header), 'mcp')
+      .then((token) => {
+        const known = { token };
+        this.#known.set(header, known);
+        return known;
+      })
+      .finally(() => this.#verifying.delete(header));
+    this.#verifying.set(header, verifying);
+    return verifying;
   }
 
   async #bySession(request: IncomingMessage): Promise<Pick<Identity, 'user' | 'subject'>> {

@@ -3,13 +3,12 @@ import { decodeJwt } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { genericGrantRequest, ResponseBodyError } from 'openid-client';
 import type { Exchange } from '#documents';
+import { reuseMs } from '#oauth';
 import { AuthenticationError } from './errors.ts';
 import { type AccessToken, Issuers } from './issuers/issuers.ts';
 
 const ACCESS_TOKEN = 'urn:ietf:params:oauth:token-type:access_token';
 const MAX_BACKENDS_A_TOKEN = 256;
-const DEFAULT_LIFETIME_SECONDS = 60;
-const REUSED_SHARE_OF_LIFETIME = 0.8;
 
 /**
  * Trades an inbound token for a backend's. A document chooses only the audience and scopes, within what the settings
@@ -33,14 +32,14 @@ export class TokenExchange {
       maxSize: MAX_BACKENDS_A_TOKEN,
       sizeCalculation: () => 1,
       fetchMethod: async (exchangeJson, _stale, { options }) => {
-        const { value, lifetimeSeconds } = await this.#request(token, JSON.parse(exchangeJson) as Exchange);
-        options.ttl = Math.ceil(lifetimeSeconds * 1000 * REUSED_SHARE_OF_LIFETIME) || 1;
+        const { value, ttl } = await this.#request(token, JSON.parse(exchangeJson) as Exchange);
+        options.ttl = ttl;
         return value;
       },
     });
   }
 
-  async #request(token: AccessToken, wanted: Exchange): Promise<{ value: string; lifetimeSeconds: number }> {
+  async #request(token: AccessToken, wanted: Exchange): Promise<{ value: string; ttl: number }> {
     const { issuer } = token;
     const allowed = [wanted.domain, '*'].flatMap((domain) => {
       const { audiences = {} } = issuer.settings.exchange ?? {};
@@ -63,7 +62,7 @@ export class TokenExchange {
       issuer.log.warn(wanted, 'an exchange gave a token that opens the bus itself');
       throw new AuthenticationError(403, 'The identity provider did not give a token for the backend alone.');
     }
-    return { value, lifetimeSeconds: answer.expires_in ?? DEFAULT_LIFETIME_SECONDS };
+    return { value, ttl: reuseMs(answer.expires_in) };
   }
 }
 

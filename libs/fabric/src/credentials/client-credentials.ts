@@ -1,12 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import { clientCredentialsGrant } from 'openid-client';
 import type { AuthOf } from '#documents';
+import { reuseMs } from '#oauth';
 import type { Secrets } from '#service';
 import type { Credential, CredentialSource } from './credential.ts';
-import { describeFailure, oauthClient, reuseMs, scopeOf, targetOf } from './oauth-client.ts';
+import { describeFailure, oauthClient, scopeOf, targetOf } from './oauth-client.ts';
 import { bearerCredential } from './stored.ts';
-
-const DEFAULT_LIFETIME_SECONDS = 300;
 
 /** One token for all callers. Those who need a new one at the same time wait for the same request. */
 export function clientCredentials(auth: AuthOf<'client-credentials'>, secrets: Secrets): CredentialSource {
@@ -17,7 +16,7 @@ export function clientCredentials(auth: AuthOf<'client-credentials'>, secrets: S
         ...targetOf(auth),
         ...scopeOf(auth),
       }).catch(describeFailure);
-      options.ttl = reuseMs(answer.expires_in ?? DEFAULT_LIFETIME_SECONDS);
+      options.ttl = reuseMs(answer.expires_in);
       return bearerCredential(answer.access_token);
     },
   });

@@ -1,17 +1,21 @@
 import * as oidc from 'openid-client';
 import type { AuthOf } from '#documents';
+import { clientSecret } from '#oauth';
 import type { Secrets } from '#service';
 
 type OAuthFields = Omit<AuthOf<'client-credentials'>, 'type'> & { revocationUrl?: string | undefined };
 
 const TIMEOUT_SECONDS = 10;
-const REUSED_SHARE_OF_LIFETIME = 0.8;
 
 /** The fabric as a client of a backend's authorization server. It knows only the endpoints that the Backend names. */
 export function oauthClient(auth: OAuthFields, secrets: Secrets): oidc.Configuration {
-  const authenticate = auth.authentication === 'post' ? oidc.ClientSecretPost : oidc.ClientSecretBasic;
   const server = { issuer: auth.tokenUrl, token_endpoint: auth.tokenUrl, revocation_endpoint: auth.revocationUrl };
-  const client = new oidc.Configuration(server, auth.clientId, undefined, authenticate(secrets.get(auth.secret)));
+  const client = new oidc.Configuration(
+    server,
+    auth.clientId,
+    undefined,
+    clientSecret(secrets.get(auth.secret), auth.authentication),
+  );
   client.timeout = TIMEOUT_SECONDS;
   client[oidc.customFetch] = fetchPlainOAuth;
   oidc.allowInsecureRequests(client); // The schema allows plain HTTP on loopback alone.
@@ -33,11 +37,6 @@ export function targetOf({ resource, audience }: OAuthFields): Record<string, st
 
 export function scopeOf({ scopes }: OAuthFields): Record<string, string> {
   return scopes?.length ? { scope: scopes.join(' ') } : {};
-}
-
-/** How long a token is used for, so that none expires on its way to the backend. */
-export function reuseMs(expiresInSeconds: number): number {
-  return Math.ceil(expiresInSeconds * 1000 * REUSED_SHARE_OF_LIFETIME) || 1;
 }
 
 /** For the log: what the authorization server answered, without the body that the library attaches. */

@@ -1,9 +1,10 @@
 import { clientCredentialsGrant } from 'openid-client';
+import { reuseMs } from '#oauth';
 import type { GlobalOptions } from '../../command.ts';
 import { signInByBrowser } from '../flows.ts';
 import { givenToken } from '../given-token.ts';
 import { chooseAmong, clientAt, explain, signInOptionsOf } from '../provider.ts';
-import { renewalTimeOf, StoredLogin } from '../stored-login.ts';
+import { StoredLogin } from '../stored-login.ts';
 
 export interface ConnectOptions extends GlobalOptions {
   domain?: string;
@@ -33,7 +34,7 @@ export function tokensFor(endpoint: string, clientId: string, options: ConnectOp
     if (machine.token !== refused && Date.now() < machine.renewAtMs) return machine.token;
     const { client, parameters, scope } = await prepare();
     const answer = await clientCredentialsGrant(client, { ...parameters, ...(scope && { scope }) }).catch(explain);
-    machine = { token: answer.access_token, renewAtMs: renewalTimeOf(answer) };
+    machine = { token: answer.access_token, renewAtMs: Date.now() + reuseMs(answer.expires_in) };
     return machine.token;
   }
 

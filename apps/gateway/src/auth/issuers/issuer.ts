@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import * as oidc from 'openid-client';
 import type { Logger } from 'pino';
 import { secureUrl } from '#documents';
+import { clientSecret } from '#oauth';
 import { ConfigError, type ServiceContext } from '#service';
 import { providerUnavailable } from '../errors.ts';
 import type { IssuerSettings } from './settings.ts';
@@ -59,9 +60,13 @@ export class Issuer {
   /** The gateway as a client of this provider. Only for an issuer with `client`. */
   async client(): Promise<oidc.Configuration> {
     const { id, secret, authentication } = this.settings.client!;
-    const authenticate = authentication === 'post' ? oidc.ClientSecretPost : oidc.ClientSecretBasic;
     const metadata = await this.#metadata.forceFetch('').catch((error: unknown) => this.unavailable(error));
-    const client = new oidc.Configuration(metadata, id, undefined, authenticate(this.context.keys.get(secret)));
+    const client = new oidc.Configuration(
+      metadata,
+      id,
+      undefined,
+      clientSecret(this.context.keys.get(secret), authentication),
+    );
     client.timeout = TIMEOUT_SECONDS;
     for (const allow of this.#allowances) allow(client);
     return client;

@@ -1,8 +1,9 @@
 import * as oidc from 'openid-client';
 import type { AuthOf, Backend } from '#documents';
 import { digestOf } from '#json';
+import { reuseMs } from '#oauth';
 import type { Secrets } from '#service';
-import { describeFailure, oauthClient, reuseMs, scopeOf, targetOf } from '../oauth-client.ts';
+import { describeFailure, oauthClient, scopeOf, targetOf } from '../oauth-client.ts';
 import type { Tokens } from './vault.ts';
 
 /** The second is GitHub's word for the first. */
