@@ -53,7 +53,9 @@ export class Rates implements OnModuleInit {
     if (this.lease.ageMs > CUT_OFF_AFTER_MS) {
       return this.#counters.take(key, { ...rate, calls: Math.ceil(rate.calls / replicas) }, 1, performance.now());
     }
-    if (!this.#reportDue) withCorrelation(undefined, () => setTimeout(() => void this.#report(), REPORT_INTERVAL_MS));
+    // Of a small rate each call is a large part, so the others hear of it sooner.
+    const delayMs = Math.min(rate.calls / 5, REPORT_INTERVAL_MS);
+    if (!this.#reportDue) withCorrelation(undefined, () => setTimeout(() => void this.#report(), delayMs));
     this.#reportDue = true;
     return this.#counters.take(key, rate, replicas, performance.now());
   }
