@@ -2,9 +2,13 @@ import { Module } from '@nestjs/common';
 import { Signer, SIGNING_KEY } from '#records';
 import { ServiceContext, type ServiceDefinition, urlSettings } from '#service';
 import { gauge } from '#telemetry';
+import { Anomalies } from './anomalies/anomalies.ts';
 import { Approvals } from './approvals/approvals.ts';
 import { Ledger } from './ledger.ts';
+import { Reports } from './reports/reports.ts';
+import { Reviews } from './reports/reviews.ts';
 import { ledgerSettings } from './settings.ts';
+import { SiemFeed } from './siem/feed.ts';
 import { Store } from './store/store.ts';
 import { AuditTrail } from './trail/audit-trail.ts';
 import { Journal } from './trail/journal.ts';
@@ -31,7 +35,11 @@ import { UnknownCalls } from './writes/unknown-calls.ts';
     Admissions,
     Deadlines,
     Retention,
-    UnknownCalls,
+UnknownCalls,
+Reports,
+Reviews,
+Anomalies,
+SiemFeed,
     Approvals,
     Webhooks,
   ],

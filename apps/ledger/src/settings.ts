@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { durationMs } from '#documents';
 import { section } from '#service';
+import { anomalySettings } from './anomalies/settings.ts';
+import { siemSettings } from './siem/settings.ts';
 
-export const milliseconds = z
+const milliseconds = z
   .string()
   .transform(durationMs)
   .refine((ms) => ms > 0, 'Write a length of time with its unit, such as 30s, 24h or 90d.');
@@ -17,12 +19,9 @@ export const ledgerSettings = section(
       retryWindow: milliseconds
         .prefault('24h')
         .describe('How long an undelivered result, an `unknown` or a caller’s idempotency key answers retries.'),
-      approvals: z
-        .strictObject({
-          expiry: milliseconds.prefault('24h').describe('How long a request, and then its approval, stays good.'),
-          maxPending: z.int().positive().default(20).describe('The most requests that one caller may have waiting.'),
-        })
-        .prefault({}),
+      maxPendingApprovals: z.int().positive().default(20).describe('The most requests that one caller may have waiting.'),
+      anomalies: anomalySettings,
+      siem: siemSettings,
     })
     .prefault({}),
 );

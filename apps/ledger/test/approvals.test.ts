@@ -14,12 +14,13 @@ beforeAll(async () => {
     { url: `${chat.url}/slack`, ...hook },
     { url: `${chat.url}/teams`, format: 'teams', ...hook },
   ];
-  ledger = await startLedgers({ ledger: { approvals: { maxPending: 3 } }, webhooks }, 2);
+  ledger = await startLedgers({ ledger: { maxPendingApprovals: 3 }, webhooks }, 2);
 });
 afterAll(() => Promise.all([ledger.stop(), chat.stop()]));
 
 const [lena, luis] = [operator('lena', ['leads']), operator('luis', ['leads'])];
-const RULE = { policy: 'payments', rule: 'facts.total > 500', by: ['leads'], count: 1 };
+const SHOWN = { policy: 'payments', rule: 'facts.total > 500', by: ['leads'], count: 1 };
+const RULE = { ...SHOWN, expiresInMs: 3_600_000 };
 const api = () => ledger.gateway.client(ApprovalService);
 const statusOf = async (id: string) => (await api().get({ id }, lena)).status;
 
@@ -58,8 +59,8 @@ test('a request keeps its id, outlives a restart, and lets the call run once', a
     user: call.user,
     argumentsJson: JSON.stringify(call.arguments),
     factsJson: '{"total":900}',
-    rules: [RULE],
-    identicalCalls: [
+    rules: [SHOWN],
+identicalCalls: [
       { decision: admitted.decision, outcome: 'allow' },
       { approval: id, outcome: 'used' },
     ],

@@ -104,7 +104,13 @@ describe('retries', () => {
     expect(await ledger.admit(call, terms)).toMatchObject({ outcome: 'deny' });
   });
 
-  test('it is charged again if its amount has changed', async () => {
+  test('a read whose caller hung up is read again, and not charged again', async () => {
+    const [call, terms] = [newCall({ risk: 'R1' }), { idempotent: true, ...newBudget('1')('1') }];
+    const first = await ran(call, terms, HUNG_UP);
+    expect(await ran(call, terms)).toMatchObject({ resendOf: first.decision });
+  });
+
+  test('a resend is charged again if its amount has changed', async () => {
     const [call, charge] = [newCall(), newBudget('10')];
     await ran(call, { idempotent: true, ...charge('1') }, { outcome: 'unavailable' });
     expect(await ledger.admit(call, { idempotent: true, ...charge('10') })).toMatchObject({ outcome: 'deny' });

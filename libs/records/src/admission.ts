@@ -38,8 +38,8 @@ export interface ApprovalRule {
   readonly by: readonly string[];
   /** How many different people must approve. */
   readonly count: number;
-  /** Default: the `approvals.expiry` setting. */
-  readonly expiresInMs?: number;
+  /** How long the request, and then the approval, stays good. */
+  readonly expiresInMs: number;
 }
 
 export interface BudgetCharge {
@@ -51,6 +51,7 @@ export interface BudgetCharge {
   readonly amount: string;
   readonly max: string;
   readonly windowMs: number;
+  readonly message?: string | undefined;
 }
 
 export type AdmissionAnswer = Admitted | Replayed | NotAdmitted;

@@ -37,7 +37,7 @@ export class ApprovalDesk {
   constructor(
     private readonly tx: Transaction,
     private readonly now: Date,
-    private readonly settings: { expiry: number; maxPending: number },
+    private readonly maxPending: number,
     private readonly webhooks: Webhooks,
   ) {}
 
@@ -75,11 +75,11 @@ export class ApprovalDesk {
     const pending = this.#standing.filter(
       (one) => one.status === 'pending' && one.client === client && one.user === user,
     );
-    if (pending.length >= this.settings.maxPending) return tooManyPending(this.settings.maxPending);
+    if (pending.length >= this.maxPending) return tooManyPending(this.maxPending);
 
     const id = newId();
     const { rules } = demand;
-    const lifetimeMs = Math.min(...rules.map(({ expiresInMs }) => expiresInMs ?? this.settings.expiry));
+    const lifetimeMs = Math.min(...rules.map(({ expiresInMs }) => expiresInMs));
     const expiresAt = new Date(this.now.getTime() + lifetimeMs);
     const request: Request = {
       decision,

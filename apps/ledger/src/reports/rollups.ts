@@ -1,7 +1,7 @@
 import { Decimal } from 'decimal.js';
 import type { CallRecord, Outcome } from '#records';
 import { columnsOf, type Transaction } from '../store/transaction.ts';
-import { storable } from '../store/values.ts';
+import { DAY_MS, MINUTE_MS, storable } from '../store/values.ts';
 
 const REFUSALS = new Set<Outcome>([
   'invalid',
@@ -15,8 +15,6 @@ const REFUSALS = new Set<Outcome>([
 const FAILURES = new Set<Outcome>(['unavailable', 'unknown']);
 const LATENCY_BOUNDS_MS = [5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000];
 const LONGEST_MS = 3_600_000;
-const MINUTE_MS = 60_000;
-const DAY_MS = 86_400_000;
 
 const ADD_USAGE = `
   INSERT INTO usage AS u

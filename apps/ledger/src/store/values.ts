@@ -39,3 +39,17 @@ export function idAfter({ pageToken }: { pageToken: string }): { lt?: string } {
 export function within(domains: 'all' | string[]): { in?: string[] } {
   return domains === 'all' ? {} : { in: domains };
 }
+
+/** For a list whose page token is the number of rows already shown. */
+export function offsetOf({ pageToken }: { pageToken: string }): number {
+  if (!/^\d{0,9}$/.test(pageToken)) throw badPageToken();
+  return Number(pageToken);
+}
+
+export function ago(ms: number): Date {
+  return new Date(Date.now() - ms);
+}
+
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;

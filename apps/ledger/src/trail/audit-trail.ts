@@ -74,15 +74,9 @@ export class AuditTrail {
   }
 
   async #selected(selection: Selection, order: Order, request: QueryRequest): Promise<Page> {
-    const recordsJson: string[] = [];
-    let bytes = 0;
-    for await (const { seq, line } of this.reader.find(selection, order, seqOf(request))) {
-      recordsJson.push(line);
-      bytes += line.length;
-      if (recordsJson.length >= pageSizeOf(request) || bytes >= PAGE_BYTES)
-        return { recordsJson, nextPageToken: String(seq) };
-    }
-    return { recordsJson, nextPageToken: '' };
+    const limits = { records: pageSizeOf(request), bytes: PAGE_BYTES };
+    const { records, more } = await this.reader.page(selection, order, seqOf(request), limits);
+    return { recordsJson: records.map(({ line }) => line), nextPageToken: more ? String(records.at(-1)!.seq) : '' };
   }
 
   /** Whole blocks, each with its signature. The page that reaches the head closes with a checkpoint. */

@@ -34,6 +34,17 @@ export class Reader {
     return last ? { seq: Number(last.firstSeq) + last.count - 1, hash: last.hash } : undefined;
   }
 
+  /** As many records as fit the limits, and whether there may be more. */
+  async page(selection: Selection, order: Order, fromSeq: number | undefined, limits: { records: number; bytes: number }): Promise<{ records: Found[]; more: boolean }> {
+    const records: Found[] = [];
+    let bytes = 0;
+    for await (const found of this.find(selection, order, fromSeq)) {
+      bytes += found.line.length;
+      if (records.push(found) >= limits.records || bytes >= limits.bytes) return { records, more: true };
+    }
+    return { records, more: false };
+  }
+
   /** The selected records beyond `fromSeq`, without the provisional ones that a later record has replaced. */
   async *find(selection: Selection, order: Order, fromSeq?: number): AsyncGenerator<Found> {
     const isBeyond = (seq: number): boolean => !fromSeq || (order === 'asc' ? seq > fromSeq : seq < fromSeq);

@@ -23,7 +23,8 @@ interface Row extends EarlierCall {
 }
 
 /** Beyond the capability's timeout: the life of a permit, and the way back of the answer. */
-export const SETTLE_GRACE_MS = 5000;
+const SETTLE_GRACE_MS = 5000;
+const READS: unknown[] = ['R0', 'R1'];
 
 const INSERT = `
   INSERT INTO admissions (admitted_at, keys_until, deadline, decision, fingerprint, caller_key, capability_key, state,
@@ -50,7 +51,7 @@ export class Batch {
     webhooks: Webhooks,
   ) {
     this.#budgets = new Budgets(tx, this.#now);
-    this.#approvals = new ApprovalDesk(tx, this.#now, settings.approvals, webhooks);
+    this.#approvals = new ApprovalDesk(tx, this.#now, settings.maxPendingApprovals, webhooks);
   }
 
   async admit(claims: readonly Claim[]): Promise<Verdict[]> {
@@ -71,7 +72,9 @@ export class Batch {
     if (earlier.fingerprint !== claim.fingerprint) return { answer: keyReused(claim, earlier) };
     if (earlier.state === 'running') return { waitFor: earlier.decision };
     if (earlier.state === 'unknown') return { answer: outcomeUnknown(earlier.decision) };
-    if (earlier.state === 'done') return this.#replay(claim, earlier);
+    // A read comes here for its budget or approval. If nobody had its result, a fresh one is better.
+    const isStaleRead = READS.includes(claim.admission.record.risk) && earlier.deliveredAtMs === 0;
+    if (earlier.state === 'done' && !isStaleRead) return this.#replay(claim, earlier);
     return earlier.terms === termsOf(claim.admission) ? this.#resend(claim, earlier) : this.#admitAnew(claim);
   }
 
@@ -79,7 +82,7 @@ export class Batch {
     const approval = claim.admission.approval && this.#approvals.grantFor(claim);
     if (approval && 'outcome' in approval) return { answer: approval };
     const charges = this.#budgets.charge(claim.admission.budgets ?? []);
-    if ('demand' in charges) return { answer: overBudget(charges) };
+    if ('demand' in charges) return { answer: overBudget(claim, charges) };
     if (approval) this.#approvals.use(approval);
     this.#add(claim, { approval: approval?.id ?? null }, charges);
     return { answer: { kind: 'admitted', approval: approval?.id } };

@@ -22,7 +22,7 @@ export function claimOf(admissionJson: string): Claim {
     timeoutMs,
     capabilityKey?.windowMs ?? 1,
     ...budgets.map(({ windowMs }) => windowMs),
-    ...(approval?.rules ?? []).map(({ expiresInMs }) => expiresInMs ?? 1),
+    ...(approval?.rules ?? []).map(({ expiresInMs }) => expiresInMs),
   ];
   if (
     !isUuid(record.decision) ||

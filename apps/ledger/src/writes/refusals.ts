@@ -24,13 +24,12 @@ export function outcomeUnknown(earlier: string): NotAdmitted {
 }
 
 /** The caller is not told what is left: amounts may come from facts, which it must not see. */
-export function overBudget({ demand, spent }: Shortfall): NotAdmitted {
-  const { policy, name, amount, max, windowMs } = demand;
-  const message = `This would exceed the budget "${name}". Do not split it or try again; tell the user.`;
-  return {
-    kind: 'refused',
-    outcome: 'deny',
-    message,
-    reason: { step: 'budget', policy, budget: name, amount, spent, max, windowMs, message },
-  };
+export function overBudget({ admission: { record } }: Claim, { demand, spent }: Shortfall): NotAdmitted {
+  const { policy, name, max, windowMs } = demand;
+  const why = demand.message ?? `This call would exceed the budget "${name}".`;
+  const message = `${why} Do not split it or try again; tell the user.`;
+  // A reason is never erased, so it holds no amount of this call, and no total that is made of restricted ones.
+  const isRestricted = record.argumentsDigest !== undefined || record.factsDigest !== undefined;
+  const reason = { step: 'budget', policy, name, max, windowMs, message, ...(!isRestricted && { spent }) };
+  return { kind: 'refused', outcome: 'deny', message, reason };
 }

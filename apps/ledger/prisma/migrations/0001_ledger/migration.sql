@@ -113,6 +113,7 @@ CREATE TABLE usage (
   PRIMARY KEY (day, client, "user", capability, entitlement)
 ) WITH (fillfactor = 70);
 CREATE INDEX usage_risky_idx ON usage (day) WHERE risky;
+CREATE INDEX usage_entitlement_idx ON usage (entitlement);
 
 CREATE TABLE traffic (
   minute timestamptz(3) NOT NULL,
@@ -127,3 +128,32 @@ CREATE TABLE traffic (
   duration_ms double precision NOT NULL,
   PRIMARY KEY (scope, minute, name, domain, within_ms)
 ) WITH (fillfactor = 70);
+CREATE INDEX traffic_scope_name_minute_idx ON traffic (scope, name, minute);
+
+CREATE TABLE sign_offs (
+  entitlement text PRIMARY KEY,
+  digest text NOT NULL,
+  operator text NOT NULL,
+  time timestamptz(3) NOT NULL,
+  note text NOT NULL
+);
+
+CREATE TABLE anomalies (
+  id uuid PRIMARY KEY,
+  time timestamptz(3) NOT NULL,
+  kind text NOT NULL,
+  client text NOT NULL,
+  capability text NOT NULL,
+  domain text NOT NULL,
+  explanation text NOT NULL,
+  revocation text NOT NULL
+);
+CREATE INDEX anomalies_client_kind_time_idx ON anomalies (client, kind, time);
+CREATE INDEX anomalies_due_idx ON anomalies (id) WHERE revocation = 'due';
+
+CREATE TABLE feeds (
+  name text PRIMARY KEY,
+  sent_through bigint NOT NULL DEFAULT 0,
+  leased_until timestamptz(3) NOT NULL DEFAULT 'epoch'
+);
+INSERT INTO feeds (name) VALUES ('siem');
