@@ -38,12 +38,17 @@ const FORMULA = '=HYPERLINK("https://evil.example")';
 const repeatedly = (count: number, call: () => Promise<unknown>) => Promise.all(Array.from({ length: count }, call));
 
 beforeAll(async () => {
-  backend = await startMockBackend(({ url }, response) => (url.includes('broken') ? void response.writeHead(404).end() : {}));
+  backend = await startMockBackend(({ url }, response) =>
+    url.includes('broken') ? void response.writeHead(404).end() : {},
+  );
   [siem, chat] = [await startMockBackend(() => ({})), await startMockBackend(() => ({}))];
   stack = await startStack({
     documents: documentsFor(backend.url),
     config: {
-      ledger: { anomalies: { refusals: 20, revoke: ['probing'] }, siem: { url: `${siem.url}/v1/logs`, authorization: 'siem' } },
+      ledger: {
+        anomalies: { refusals: 20, revoke: ['probing'] },
+        siem: { url: `${siem.url}/v1/logs`, authorization: 'siem' },
+      },
       webhooks: [{ url: `${chat.url}/hook`, secret: 'hook' }],
     },
     keys: { ledger: { siem: 'Bearer s3', hook: `whsec_${'A'.repeat(32)}` } },
@@ -72,7 +77,10 @@ test('usage sums calls and exact cost, within the operator’s domains', async (
 
 test('traffic is shown for each backend, and for one over time', async () => {
   const [crm, bank] = (await stack.cli('report', 'traffic', '--json')).json;
-  expect([crm, bank]).toMatchObject([{ backend: 'crm', calls: 6, refusals: 1, errors: 1 }, { backend: 'bank', calls: 1 }]);
+  expect([crm, bank]).toMatchObject([
+    { backend: 'crm', calls: 6, refusals: 1, errors: 1 },
+    { backend: 'bank', calls: 1 },
+  ]);
   expect(bank.p99Ms).toBeGreaterThanOrEqual(bank.meanMs);
   const { rows, stepMinutes } = await stack.api(ReportService).getSeries({ scope: 'client', name: 'seller' });
   expect([stepMinutes, rows.reduce((sum, { calls }) => sum + calls, 0)]).toEqual([1, 6]);
@@ -81,14 +89,23 @@ test('traffic is shown for each backend, and for one over time', async () => {
 
 test('in CSV, what a caller wrote stays text', async () => {
   const records = parse((await stack.cli('audit', 'export', '--csv', '--user', FORMULA)).stdout, { columns: true });
-  expect(records).toMatchObject([{ user: `'${FORMULA}`, arguments: JSON.stringify({ text: 'a,"b"\n=c' }), outcome: 'allow' }]);
-  expect(parse((await stack.cli('report', 'usage', '--by', 'user', '--csv')).stdout).map(([user]) => user)).toContain(`'${FORMULA}`);
+  expect(records).toMatchObject([
+    { user: `'${FORMULA}`, arguments: JSON.stringify({ text: 'a,"b"\n=c' }), outcome: 'allow' },
+  ]);
+  expect(parse((await stack.cli('report', 'usage', '--by', 'user', '--csv')).stdout).map(([user]) => user)).toContain(
+    `'${FORMULA}`,
+  );
 });
 
 test('a review finds unused grants, proposes a valid smaller entitlement, and records a sign-off', async () => {
   const reviews = stack.api(ReviewService);
-  expect((await reviews.getEntitlement({ name: 'selling' })).grants.filter(({ unused }) => unused)).toMatchObject([{ capability: 'crm.idle', lastUsed: '' }]);
-  expect((await reviews.listUnusedCapabilities({})).capabilities.map(({ capability }) => capability)).toEqual(['bank.pay', 'crm.idle']);
+  expect((await reviews.getEntitlement({ name: 'selling' })).grants.filter(({ unused }) => unused)).toMatchObject([
+    { capability: 'crm.idle', lastUsed: '' },
+  ]);
+  expect((await reviews.listUnusedCapabilities({})).capabilities.map(({ capability }) => capability)).toEqual([
+    'bank.pay',
+    'crm.idle',
+  ]);
   const { stdout: text } = await stack.cli('review', 'propose', 'selling');
   expect(text).toContain('max: 12345678901234567890.5\n');
   expect(await parseDocuments([{ path: 'proposal.yaml', text }], {})).toMatchObject({
@@ -97,20 +114,34 @@ test('a review finds unused grants, proposes a valid smaller entitlement, and re
   });
 
   const { digest } = await reviews.getEntitlement({ name: 'selling' });
-  await expect(stack.api(ReviewService, { roles: ['reviewer:finance'] }).signOff({ name: 'selling' })).rejects.toThrow('no entitlement');
-  await expect(stack.api(ReviewService, { roles: ['reviewer:finance', 'auditor'] }).signOff({ name: 'selling' })).rejects.toThrow('domain sales');
+  await expect(stack.api(ReviewService, { roles: ['reviewer:finance'] }).signOff({ name: 'selling' })).rejects.toThrow(
+    'no entitlement',
+  );
+  await expect(
+    stack.api(ReviewService, { roles: ['reviewer:finance', 'auditor'] }).signOff({ name: 'selling' }),
+  ).rejects.toThrow('domain sales');
   expect((await stack.cli('review', 'sign-off', 'selling', '--as', 'sam')).status).toBe(0);
-  expect((await reviews.getEntitlement({ name: 'selling' })).signOff).toMatchObject({ operator: 'sam', outdated: false });
+  expect((await reviews.getEntitlement({ name: 'selling' })).signOff).toMatchObject({
+    operator: 'sam',
+    outdated: false,
+  });
   await stack.edit(documentsFor(backend.url, '2000/s'));
   await eventually(async () => (await reviews.getEntitlement({ name: 'selling' })).signOff!.outdated);
   await expect(reviews.signOff({ name: 'selling', digest })).rejects.toThrow('has changed');
-  expect((await stack.cli('review', 'list', '--json')).json.at(-1)).toMatchObject({ entitlement: 'selling', granted: 3, unused: 1, changedSince: true });
+  expect((await stack.cli('review', 'list', '--json')).json.at(-1)).toMatchObject({
+    entitlement: 'selling',
+    granted: 3,
+    unused: 1,
+    changedSince: true,
+  });
 });
 
 test('each anomaly is raised once and sent to the webhook, and the configured one revokes', async () => {
   const database = new Client(stack.databaseUrl);
   await database.connect();
-  await database.query(`INSERT INTO ledger.traffic VALUES (now() - interval '1 day', 'client', 'eager', 'sales', 5, 10, 0, 0, 0, 10)`);
+  await database.query(
+    `INSERT INTO ledger.traffic VALUES (now() - interval '1 day', 'client', 'eager', 'sales', 5, 10, 0, 0, 0, 10)`,
+  );
   await database.end();
   const [prober, clumsy, eager, seller] = ['prober', 'clumsy', 'eager', 'seller'].map((name) => stack.agent(name));
   await repeatedly(10, () => prober!.call('bank_pay'));
@@ -120,11 +151,14 @@ test('each anomaly is raised once and sent to the webhook, and the configured on
   await stack.agent('payer').call('bank_pay');
 
   const expected = ['clumsy refusals', 'eager volume', 'payer first_use', 'prober probing'];
-  const notified = () => chat.requests.map(({ body }) => JSON.parse(body).data).map(({ client, kind }) => `${client} ${kind}`);
+  const notified = () =>
+    chat.requests.map(({ body }) => JSON.parse(body).data).map(({ client, kind }) => `${client} ${kind}`);
   await eventually(() => expect(notified().sort()).toEqual(expected));
   await eventually(async () => (await prober!.call('crm_find')).status === 403);
   expect((await clumsy!.call('crm_find')).outcome).toBe('allow');
-  expect((await stack.cli('report', 'anomalies', '--json')).json.map(({ client, kind }) => `${client} ${kind}`).sort()).toEqual(expected);
+  expect(
+    (await stack.cli('report', 'anomalies', '--json')).json.map(({ client, kind }) => `${client} ${kind}`).sort(),
+  ).toEqual(expected);
 });
 
 test('the SIEM gets every record in order, without arguments, across its own outage and a restart of the bus', async () => {

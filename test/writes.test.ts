@@ -69,8 +69,12 @@ afterAll(() => Promise.all([stack?.stop(), bank.stop()]));
 
 const payment = (amount: number) => ({ invoice: randomUUID(), amount, fee: 0 });
 const agentsOf = (user: string) => [0, 1].map((gateway) => stack.agent('payer', { user, gateway })) as [Agent, Agent];
-const outcomesOf = (replies: Reply[]) => Object.fromEntries(Object.entries(Object.groupBy(replies, ({ outcome }) => outcome!)).map(([name, all]) => [name, all!.length]));
-const approve = (id: string, as: string) => stack.cli('approvals', 'approve', id, '--as', as, '--group', 'leads', '--json');
+const outcomesOf = (replies: Reply[]) =>
+  Object.fromEntries(
+    Object.entries(Object.groupBy(replies, ({ outcome }) => outcome!)).map(([name, all]) => [name, all!.length]),
+  );
+const approve = (id: string, as: string) =>
+  stack.cli('approvals', 'approve', id, '--as', as, '--group', 'leads', '--json');
 
 async function recordsOf(user: string): Promise<any[]> {
   const { recordsJson } = await stack.api(AuditService).query({ filter: { user }, pageSize: 1000 });
@@ -80,7 +84,9 @@ async function recordsOf(user: string): Promise<any[]> {
 /** Each of these answers has one record, with its outcome, and the user has no other. */
 async function expectRecords(user: string, replies: Reply[]) {
   const expected = replies.map(({ decision }) => `${decision.id} ${decision.outcome}`).sort();
-  await eventually(async () => expect((await recordsOf(user)).map((one) => `${one.decision} ${one.outcome}`).sort()).toEqual(expected));
+  await eventually(async () =>
+    expect((await recordsOf(user)).map((one) => `${one.decision} ${one.outcome}`).sort()).toEqual(expected),
+  );
 }
 
 /** Spares a test the wait for a capability's timeout. */
@@ -103,7 +109,10 @@ test('100 racing identical calls on one approval cause one dispatch and one char
   const args = payment(600);
   const asked = await agents[0].call('pay', args);
   const { approvalId } = asked.decision;
-  expect(await approve(approvalId, 'ann')).toMatchObject({ status: 1, stderr: expect.stringContaining('asked for this call') });
+  expect(await approve(approvalId, 'ann')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('asked for this call'),
+  });
   expect((await approve(approvalId, 'lena')).json).toMatchObject([{ id: approvalId, status: 'approved' }]);
   const changed = await agents[1].call('pay', { ...args, amount: 601 });
   expect(changed.outcome).toBe('approval_required');
@@ -119,7 +128,11 @@ test('100 racing identical calls on one approval cause one dispatch and one char
   const after = await agents[1].call('pay', args);
   expect(after.outcome).toBe('approval_required');
   expect(after.decision.approvalId).not.toBe(approvalId);
-  const rest = [await agents[0].call('pay', payment(500)), await agents[0].call('pay', payment(200)), await agents[0].call('pay', payment(0.01))];
+  const rest = [
+    await agents[0].call('pay', payment(500)),
+    await agents[0].call('pay', payment(200)),
+    await agents[0].call('pay', payment(0.01)),
+  ];
   expect(rest.map(({ outcome }) => outcome)).toEqual(['allow', 'allow', 'deny']);
   await expectRecords('ann', [asked, changed, ...raced, after, ...rest]);
 
@@ -127,13 +140,20 @@ test('100 racing identical calls on one approval cause one dispatch and one char
   expect(shown.stdout).toContain(JSON.stringify(args));
   expect(shown.stdout).toContain(`call ${allowed.find(({ decision }) => !decision.replayed)!.decision.id}: allow`);
   await stack.cli('approvals', 'reject', after.decision.approvalId, '--group', 'leads', '--reason', 'Paid already.');
-  expect(await agents[0].call('pay', args)).toMatchObject({ outcome: 'deny', text: expect.stringContaining('Paid already.') });
-  expect((await stack.cli('approvals', 'list', '--json')).json).toMatchObject([{ id: changed.decision.approvalId, status: 'pending' }]);
+  expect(await agents[0].call('pay', args)).toMatchObject({
+    outcome: 'deny',
+    text: expect.stringContaining('Paid already.'),
+  });
+  expect((await stack.cli('approvals', 'list', '--json')).json).toMatchObject([
+    { id: changed.decision.approvalId, status: 'pending' },
+  ]);
 });
 
 test('a budget is never overspent in a race', async () => {
   const agents = agentsOf('bob');
-  const replies = await Promise.all(Array.from({ length: 60 }, (_, index) => agents[index % 2]!.call('pay', payment(100))));
+  const replies = await Promise.all(
+    Array.from({ length: 60 }, (_, index) => agents[index % 2]!.call('pay', payment(100))),
+  );
   expect(outcomesOf(replies)).toEqual({ allow: 13, deny: 47 });
   expect(bank.requests).toHaveLength(13);
   expect(replies.find(({ outcome }) => outcome === 'deny')!.text).toContain('Today’s money is spent.');
@@ -147,19 +167,26 @@ test.each([-1, undefined, 'ten', null])('an amount of %j is denied', async (fee)
 test.each([
   ['no key', {}],
   ['a key', { headers: { 'idempotency-key': 'first' } }],
-])('a write that the backend takes and then drops is not sent again until an operator says so: %s', async (_, options) => {
-  const [agents, args] = [agentsOf('dee'), payment(1)];
-  bank.respond = (_request, response) => void response.destroy();
-  const dropped = await agents[0].call('pay', args, options);
-  bank.respond = paid;
-  expect(outcomesOf([dropped, await agents[0].call('pay', args, options), await agents[1].call('pay', args, options)])).toEqual({ unknown: 3 });
-  expect(bank.requests).toHaveLength(1);
+])(
+  'a write that the backend takes and then drops is not sent again until an operator says so: %s',
+  async (_, options) => {
+    const [agents, args] = [agentsOf('dee'), payment(1)];
+    bank.respond = (_request, response) => void response.destroy();
+    const dropped = await agents[0].call('pay', args, options);
+    bank.respond = paid;
+    expect(
+      outcomesOf([dropped, await agents[0].call('pay', args, options), await agents[1].call('pay', args, options)]),
+    ).toEqual({ unknown: 3 });
+    expect(bank.requests).toHaveLength(1);
 
-  expect((await stack.cli('calls', 'list', '--json')).json).toMatchObject([{ decision: dropped.decision.id, arguments: args }]);
-  expect((await stack.cli('calls', 'resolve', dropped.decision.id, '--not-done')).status).toBe(0);
-  expect((await agents[1].call('pay', args, options)).outcome).toBe('allow');
-  expect(bank.requests).toHaveLength(2);
-});
+    expect((await stack.cli('calls', 'list', '--json')).json).toMatchObject([
+      { decision: dropped.decision.id, arguments: args },
+    ]);
+    expect((await stack.cli('calls', 'resolve', dropped.decision.id, '--not-done')).status).toBe(0);
+    expect((await agents[1].call('pay', args, options)).outcome).toBe('allow');
+    expect(bank.requests).toHaveLength(2);
+  },
+);
 
 test('a deliberate repeat after a delivered answer runs, unless it has the same key', async () => {
   const [agents, args] = [agentsOf('eve'), payment(1)];
@@ -169,7 +196,10 @@ test('a deliberate repeat after a delivered answer runs, unless it has the same 
   }
   const key = { meta: { 'mcpbus/idempotencyKey': 'k' } };
   const first = await agents[0].call('pay', args, key);
-  expect(await agents[1].call('pay', args, key)).toMatchObject({ decision: { replayed: true }, result: { content: first.result.content } });
+  expect(await agents[1].call('pay', args, key)).toMatchObject({
+    decision: { replayed: true },
+    result: { content: first.result.content },
+  });
   expect((await agents[1].call('pay', payment(2), key)).outcome).toBe('invalid');
   expect(bank.requests).toHaveLength(21);
 });
@@ -211,7 +241,9 @@ test('with the ledger stopped, reads go on and writes are unavailable; then each
 test('after kill -9 of a gateway, its answers have their records, and its write is not sent again', async () => {
   const [agents, args] = [agentsOf('hal'), payment(1)];
   bank.respond = ({ method }) => (method === 'GET' ? {} : undefined);
-  const lost = agentsOf('ida')[1].call('pay', args).catch(() => 'no answer');
+  const lost = agentsOf('ida')[1]
+    .call('pay', args)
+    .catch(() => 'no answer');
   await eventually(() => bank.requests.length === 1);
   const reads = await Promise.all(Array.from({ length: 20 }, () => agents[1].call('balance')));
   await stack.service('gateway.2').kill();
@@ -222,26 +254,40 @@ test('after kill -9 of a gateway, its answers have their records, and its write 
   const retry = await agentsOf('ida')[0].call('pay', args);
   expect(retry.outcome).toBe('unknown');
   expect(bank.requests.filter(({ method }) => method === 'POST')).toHaveLength(1);
-  await eventually(async () => expect(await recordsOf('ida')).toMatchObject([{ outcome: 'unknown' }, { outcome: 'unknown' }]));
+  await eventually(async () =>
+    expect(await recordsOf('ida')).toMatchObject([{ outcome: 'unknown' }, { outcome: 'unknown' }]),
+  );
 });
 
 test('the trail of all this verifies offline, and any edit, removal or move is named', async () => {
   await agentsOf('jo')[0].call('pay', { ...payment(1), invoice: '=1+1\u2028\u202e\u0000\ud800' });
   await eventually(async () => (await recordsOf('jo'))[0]?.seq > 0);
   const dir = temporaryFolder();
-  const [file, key, checkpoint] = ['trail.jsonl', 'key.pem', 'checkpoint.json'].map((name) => join(dir, name)) as [string, string, string];
+  const [file, key, checkpoint] = ['trail.jsonl', 'key.pem', 'checkpoint.json'].map((name) => join(dir, name)) as [
+    string,
+    string,
+    string,
+  ];
   writeFileSync(key, (await stack.cli('audit', 'key')).stdout);
   writeFileSync(checkpoint, (await stack.cli('audit', 'checkpoint')).stdout);
   writeFileSync(file, (await stack.cli('audit', 'export')).stdout);
   const lines = readFileSync(file, 'utf8').trimEnd().split('\n');
 
-  expect((await stack.cli('audit', 'verify', file, '--json')).json).toMatchObject([{ verified: true, records: lines.length }]);
+  expect((await stack.cli('audit', 'verify', file, '--json')).json).toMatchObject([
+    { verified: true, records: lines.length },
+  ]);
   expect((await stack.cli('audit', 'verify')).status).toBe(0);
-  const offline = () => runCli(['audit', 'verify', file, '--key', key, '--checkpoint', checkpoint], { env: { MCPBUS_DATA: dir } });
+  const offline = () =>
+    runCli(['audit', 'verify', file, '--key', key, '--checkpoint', checkpoint], { env: { MCPBUS_DATA: dir } });
   expect((await offline()).status).toBe(0);
 
   const edited = lines.with(9, lines[9]!.replace('"time":"2', '"time":"3'));
-  for (const tampered of [edited, lines.toSpliced(9, 1), lines.toSpliced(9, 2, lines[10]!, lines[9]!), lines.slice(0, 10)]) {
+  for (const tampered of [
+    edited,
+    lines.toSpliced(9, 1),
+    lines.toSpliced(9, 2, lines[10]!, lines[9]!),
+    lines.slice(0, 10),
+  ]) {
     writeFileSync(file, `${tampered.join('\n')}\n`);
     expect(await offline()).toMatchObject({ status: 1, stderr: expect.stringContaining('line 10:') });
   }

@@ -19,7 +19,11 @@ export const ledgerSettings = section(
       retryWindow: milliseconds
         .prefault('24h')
         .describe('How long an undelivered result, an `unknown` or a caller’s idempotency key answers retries.'),
-      maxPendingApprovals: z.int().positive().default(20).describe('The most requests that one caller may have waiting.'),
+      maxPendingApprovals: z
+        .int()
+        .positive()
+        .default(20)
+        .describe('The most requests that one caller may have waiting.'),
       anomalies: anomalySettings,
       siem: siemSettings,
     })

@@ -60,7 +60,7 @@ test('a request keeps its id, outlives a restart, and lets the call run once', a
     argumentsJson: JSON.stringify(call.arguments),
     factsJson: '{"total":900}',
     rules: [SHOWN],
-identicalCalls: [
+    identicalCalls: [
       { decision: admitted.decision, outcome: 'allow' },
       { approval: id, outcome: 'used' },
     ],

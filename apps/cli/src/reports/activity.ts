@@ -7,7 +7,9 @@ import { printReport, type ReportOptions } from './table.ts';
 const pageSize = 10_000;
 const NO_CALL = 'There was no call in that time.';
 
-export async function usage(options: ReportOptions & Partial<Record<'client' | 'user' | 'domain' | 'capability', string>> & { by: string }): Promise<void> {
+export async function usage(
+  options: ReportOptions & Partial<Record<'client' | 'user' | 'domain' | 'capability', string>> & { by: string },
+): Promise<void> {
   const { client, user, domain, capability } = options;
   const by = options.by.split(',').map((name) => name.trim());
   const request = { by, client, user, domain, capability, pageSize, ...periodOf(options) };
@@ -26,10 +28,16 @@ export async function usage(options: ReportOptions & Partial<Record<'client' | '
   printReport(rows, options, NO_CALL);
 }
 
-export async function traffic(scope: string, name: string | undefined, options: ReportOptions & { step?: number }): Promise<void> {
+export async function traffic(
+  scope: string,
+  name: string | undefined,
+  options: ReportOptions & { step?: number },
+): Promise<void> {
   const request = { scope, name, stepMinutes: options.step, pageSize, ...periodOf(options) };
   const api = await operatorApi(ReportService, options);
-  const found = await Array.fromAsync(pages((pageToken) => api[name ? 'getSeries' : 'getOverview']({ ...request, pageToken })));
+  const found = await Array.fromAsync(
+    pages((pageToken) => api[name ? 'getSeries' : 'getOverview']({ ...request, pageToken })),
+  );
   const rows = found
     .flatMap((page) => page.rows)
     .map(({ key, calls, refusals, errors, meanMs, p50Ms, p99Ms }) => ({
@@ -48,6 +56,8 @@ export async function anomalies(options: ReportOptions & { client?: string }): P
   const request = { client: options.client, ...periodOf({ since: options.since ?? '7d' }) };
   const api = await operatorApi(ReportService, options);
   const found = await Array.fromAsync(pages((pageToken) => api.listAnomalies({ ...request, pageSize, pageToken })));
-  const rows = found.flatMap((page) => page.anomalies).map(({ time, kind, client, revocation, explanation }) => ({ time, kind, client, revocation, explanation }));
+  const rows = found
+    .flatMap((page) => page.anomalies)
+    .map(({ time, kind, client, revocation, explanation }) => ({ time, kind, client, revocation, explanation }));
   printReport(rows, options, 'Nothing was unusual in that time.');
 }

@@ -35,7 +35,8 @@ export class Anomalies {
     const settings = this.context.config.get(ledgerSettings).anomalies;
     const detector = new Detector(this.store, settings);
     repeat(this.context, 'looking for anomalies', LOOK_EVERY_MS, async () => {
-      for (const finding of await detector.findings()) await this.#raise(finding, settings.revoke.includes(finding.kind));
+      for (const finding of await detector.findings())
+        await this.#raise(finding, settings.revoke.includes(finding.kind));
       await this.#revokeDue();
     });
   }
@@ -44,12 +45,35 @@ export class Anomalies {
     return this.store.transaction(async (tx) => {
       const id = newId();
       tx.lock('chain');
-      const raised = await tx.read(RAISE, [id, kind, client, capability, domain, explanation, revokes ? 'due' : 'none', ago(WINDOW_MS)]);
+      const raised = await tx.read(RAISE, [
+        id,
+        kind,
+        client,
+        capability,
+        domain,
+        explanation,
+        revokes ? 'due' : 'none',
+        ago(WINDOW_MS),
+      ]);
       if (raised.length === 0) return;
       const data = { id, kind, client, capability, domain, explanation, revokes };
       const summary = revokes ? `${explanation} It is being revoked.` : explanation;
-      this.webhooks.notify(tx, { type: 'anomaly.detected', title: 'Unusual activity', summary, page: `clients/${encodeURIComponent(client)}`, data });
-      await this.journal.append(tx, [actionEntry({ operator: THE_LEDGER, action: 'anomaly', target: client, domain: domain || undefined, details: data })]);
+      this.webhooks.notify(tx, {
+        type: 'anomaly.detected',
+        title: 'Unusual activity',
+        summary,
+        page: `clients/${encodeURIComponent(client)}`,
+        data,
+      });
+      await this.journal.append(tx, [
+        actionEntry({
+          operator: THE_LEDGER,
+          action: 'anomaly',
+          target: client,
+          domain: domain || undefined,
+          details: data,
+        }),
+      ]);
     });
   }
 
@@ -63,7 +87,8 @@ export class Anomalies {
         .then(
           () => 'done',
           (error: unknown) => {
-            if (error instanceof RpcError && [Code.NOT_FOUND, Code.INVALID_ARGUMENT].includes(error.code)) return 'refused';
+            if (error instanceof RpcError && [Code.NOT_FOUND, Code.INVALID_ARGUMENT].includes(error.code))
+              return 'refused';
             throw error;
           },
         );

@@ -17,7 +17,11 @@ const LEAST_VOLUME = 100;
 
 /** Looks at the rollups for the few things that can be explained in one sentence. */
 export class Detector {
-  readonly #peaks = new LRUCache<string, number>({ max: 50_000, ttl: HOUR_MS, fetchMethod: (client) => this.#peakOf(client) });
+  readonly #peaks = new LRUCache<string, number>({
+    max: 50_000,
+    ttl: HOUR_MS,
+    fetchMethod: (client) => this.#peakOf(client),
+  });
 
   constructor(
     private readonly store: Store,
@@ -30,17 +34,22 @@ export class Detector {
 
   async #bursts(): Promise<Finding[]> {
     const { settings } = this;
-    const busy = await this.store.prisma.$queryRaw<{ client: string; calls: number; refusals: number; probes: number }[]>`
+    const busy = await this.store.prisma.$queryRaw<
+      { client: string; calls: number; refusals: number; probes: number }[]
+    >`
       SELECT name AS client, sum(calls) AS calls, sum(refusals) AS refusals, sum(probes) AS probes
       FROM traffic WHERE scope = 'client' AND minute > ${ago(WINDOW_MS)} GROUP BY name
       HAVING sum(calls) >= ${LEAST_VOLUME} OR sum(refusals) >= ${settings.refusals} OR sum(probes) >= ${settings.probing}`;
     const findings: Finding[] = [];
     for (const { client, calls, refusals, probes } of busy) {
-      const found = (kind: Finding['kind'], what: string): number => findings.push({ kind, client, explanation: `Within five minutes, ${client} ${what}.` });
+      const found = (kind: Finding['kind'], what: string): number =>
+        findings.push({ kind, client, explanation: `Within five minutes, ${client} ${what}.` });
       if (probes >= settings.probing) found('probing', `called names outside its view ${probes} times`);
-      if (refusals >= settings.refusals && refusals > calls / 2) found('refusals', `was refused ${refusals} times in ${calls} calls`);
+      if (refusals >= settings.refusals && refusals > calls / 2)
+        found('refusals', `was refused ${refusals} times in ${calls} calls`);
       const peak = calls >= LEAST_VOLUME && (await this.#peaks.fetch(client));
-      if (peak && calls >= peak * settings.volume) found('volume', `made ${calls} calls; its most in the past week was ${peak}`);
+      if (peak && calls >= peak * settings.volume)
+        found('volume', `made ${calls} calls; its most in the past week was ${peak}`);
     }
     return findings;
   }
@@ -59,6 +68,10 @@ export class Detector {
     const uses = await this.store.prisma.$queryRaw<{ client: string; capability: string; domain: string }[]>`
       SELECT DISTINCT client, capability, domain FROM usage u WHERE risky AND day >= current_date - 1 AND allowed > 0
       AND NOT EXISTS (SELECT FROM anomalies a WHERE a.client = u.client AND kind = 'first_use' AND a.capability = u.capability)`;
-    return uses.map((use) => ({ kind: 'first_use', ...use, explanation: `${use.client} used ${use.capability}, which has high impact, for the first time.` }));
+    return uses.map((use) => ({
+      kind: 'first_use',
+      ...use,
+      explanation: `${use.client} used ${use.capability}, which has high impact, for the first time.`,
+    }));
   }
 }

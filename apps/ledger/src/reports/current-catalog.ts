@@ -22,7 +22,8 @@ export class CurrentCatalog {
       this.context,
     );
     if (!this.#latest) await Promise.race([this.#following, sleep(FIRST_WAIT_MS, undefined, { ref: false })]);
-    if (!this.#latest) throw new RpcError(Code.UNAVAILABLE, 'The registry does not answer, and a review needs its catalog.');
+    if (!this.#latest)
+      throw new RpcError(Code.UNAVAILABLE, 'The registry does not answer, and a review needs its catalog.');
     return (this.#latest.rulebook ??= rulebookOf(this.#latest.documentsJson));
   }
 }

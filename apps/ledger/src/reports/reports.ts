@@ -1,4 +1,10 @@
-import { type Anomaly, type GetTrafficRequest, type GetUsageRequest, type ListAnomaliesRequest, ReportService } from '#proto/ledger/v1/reports';
+import {
+  type Anomaly,
+  type GetTrafficRequest,
+  type GetUsageRequest,
+  type ListAnomaliesRequest,
+  ReportService,
+} from '#proto/ledger/v1/reports';
 import { type Call, domainsOf } from '#rpc';
 import { Serves } from '#service';
 import { Store } from '../store/store.ts';
@@ -23,7 +29,10 @@ export class Reports {
     return series(this.store, request, visibleTo(call));
   }
 
-  async listAnomalies(request: ListAnomaliesRequest, call: Call): Promise<{ anomalies: Plain<Anomaly>[]; nextPageToken?: string }> {
+  async listAnomalies(
+    request: ListAnomaliesRequest,
+    call: Call,
+  ): Promise<{ anomalies: Plain<Anomaly>[]; nextPageToken?: string }> {
     const take = pageSizeOf(request);
     const rows = await this.store.prisma.anomaly.findMany({
       where: {
@@ -35,7 +44,10 @@ export class Reports {
       orderBy: { id: 'desc' },
       take,
     });
-    return { anomalies: rows.map((row) => ({ ...row, time: row.time.toISOString() })), nextPageToken: rows[take - 1]?.id };
+    return {
+      anomalies: rows.map((row) => ({ ...row, time: row.time.toISOString() })),
+      nextPageToken: rows[take - 1]?.id,
+    };
   }
 }
 

@@ -2,7 +2,12 @@ import { type Capability, type Catalog, keyOf } from '#documents';
 import { digestOf } from '#json';
 import type { Holdings, Rulebook } from '#policy';
 import {
-  type GetEntitlementReviewRequest, type GrantUse, type ReviewListRequest, ReviewService, type SignOffRecord, type SignOffRequest,
+  type GetEntitlementReviewRequest,
+  type GrantUse,
+  type ReviewListRequest,
+  ReviewService,
+  type SignOffRecord,
+  type SignOffRequest,
 } from '#proto/ledger/v1/reports';
 import { type Call, Code, holds, type Operator, requireRole, RpcError } from '#rpc';
 import { Serves, ServiceContext } from '#service';
@@ -40,11 +45,17 @@ export class Reviews {
     this.#catalog = new CurrentCatalog(context);
   }
 
-  async listEntitlements(request: ReviewListRequest, { operator }: Call): Promise<{ entitlements: Review[]; nextPageToken?: string }> {
+  async listEntitlements(
+    request: ReviewListRequest,
+    { operator }: Call,
+  ): Promise<{ entitlements: Review[]; nextPageToken?: string }> {
     const rulebook = await this.#catalog.rulebook();
     const names = [...rulebook.catalog.all('Entitlement').keys()].sort().values();
     const take = pageSizeOf(request);
-    const page = names.filter((name) => name > request.pageToken && isVisible(rulebook, name, operator)).take(take).toArray();
+    const page = names
+      .filter((name) => name > request.pageToken && isVisible(rulebook, name, operator))
+      .take(take)
+      .toArray();
     const reviews = await this.#reviews(rulebook, page, request);
     return { entitlements: reviews.map((review) => ({ ...review, grants: [] })), nextPageToken: page[take - 1] };
   }
@@ -57,7 +68,10 @@ export class Reviews {
     return { ...review, proposalYaml: proposalFor(rulebook.catalog, holdings, ({ name }) => used.has(name)) };
   }
 
-  async listUnusedCapabilities(request: ReviewListRequest, { operator }: Call): Promise<{ capabilities: Plain<GrantUse>[]; nextPageToken?: string }> {
+  async listUnusedCapabilities(
+    request: ReviewListRequest,
+    { operator }: Call,
+  ): Promise<{ capabilities: Plain<GrantUse>[]; nextPageToken?: string }> {
     const { catalog } = await this.#catalog.rulebook();
     const uses = await this.store.prisma.usage.groupBy({ by: ['capability'], _max: { lastUsed: true } });
     const lastUsed = new Map(uses.map(({ capability, _max }) => [capability, _max.lastUsed]));
@@ -81,11 +95,23 @@ export class Reviews {
     const domains = domainsReached(rulebook.catalog, holdings);
     for (const domain of domains) requireRole(operator, 'reviewer', domain);
     const digest = digestFor(holdings);
-    if (reviewed && reviewed !== digest) throw new RpcError(Code.FAILED_PRECONDITION, `${name} has changed since you reviewed it.`);
+    if (reviewed && reviewed !== digest)
+      throw new RpcError(Code.FAILED_PRECONDITION, `${name} has changed since you reviewed it.`);
 
-    const details = { digest, note, owner: holdings.entitlement.owner ?? null, capabilities: holdings.entitlement.capabilities };
+    const details = {
+      digest,
+      note,
+      owner: holdings.entitlement.owner ?? null,
+      capabilities: holdings.entitlement.capabilities,
+    };
     const domain = domains.length === 1 ? domains[0] : undefined;
-    const entry = actionEntry({ operator: operator.name, action: 'entitlement.sign-off', target: name, domain, details });
+    const entry = actionEntry({
+      operator: operator.name,
+      action: 'entitlement.sign-off',
+      target: name,
+      domain,
+      details,
+    });
     await this.store.transaction((tx) => {
       tx.write(SIGN_OFF, [name, digest, storable(operator.name), entry.record.time, storable(note, 1000)]);
       return this.journal.append(tx, [entry]);
@@ -96,25 +122,49 @@ export class Reviews {
   async #reviews(rulebook: Rulebook, names: string[], request: { since: string }): Promise<Review[]> {
     const since = sinceOf(request);
     const where = { entitlement: { in: names } };
-    const uses = await this.store.prisma.usage.groupBy({ by: ['entitlement', 'capability'], where, _max: { lastUsed: true } });
-    const lastUsed = new Map(uses.map(({ entitlement, capability, _max }) => [`${entitlement} ${capability}`, _max.lastUsed]));
+    const uses = await this.store.prisma.usage.groupBy({
+      by: ['entitlement', 'capability'],
+      where,
+      _max: { lastUsed: true },
+    });
+    const lastUsed = new Map(
+      uses.map(({ entitlement, capability, _max }) => [`${entitlement} ${capability}`, _max.lastUsed]),
+    );
     const signOffs = await this.store.prisma.signOff.findMany({ where });
     return names.map((name) => {
       const holdings = rulebook.holdingsOf(name)!;
-      const grants = holdings.all().map((one) => useOf(rulebook.catalog, one, lastUsed.get(`${name} ${one.name}`), since));
+      const grants = holdings
+        .all()
+        .map((one) => useOf(rulebook.catalog, one, lastUsed.get(`${name} ${one.name}`), since));
       const digest = digestFor(holdings);
       const last = signOffs.find(({ entitlement }) => entitlement === name);
-      const signOff = last && { operator: last.operator, time: last.time.toISOString(), note: last.note, outdated: last.digest !== digest };
+      const signOff = last && {
+        operator: last.operator,
+        time: last.time.toISOString(),
+        note: last.note,
+        outdated: last.digest !== digest,
+      };
       const unused = grants.filter((grant) => grant.unused).length;
       return { name, owner: holdings.entitlement.owner, granted: grants.length, unused, digest, signOff, grants };
     });
   }
 }
 
-function useOf(catalog: Catalog, capability: Capability, lastUsed: Date | null | undefined, since: Date): Plain<GrantUse> {
+function useOf(
+  catalog: Catalog,
+  capability: Capability,
+  lastUsed: Date | null | undefined,
+  since: Date,
+): Plain<GrantUse> {
   const { name, risk } = capability;
   const domain = catalog.domainOf(capability) ?? '';
-  return { capability: name, domain, risk, lastUsed: lastUsed?.toISOString() ?? '', unused: !lastUsed || lastUsed < since };
+  return {
+    capability: name,
+    domain,
+    risk,
+    lastUsed: lastUsed?.toISOString() ?? '',
+    unused: !lastUsed || lastUsed < since,
+  };
 }
 
 function sinceOf({ since }: { since: string }): Date {
@@ -138,7 +188,10 @@ function reviews(operator: Operator, domain: string): boolean {
 /** A review shows the use of every grant, so it takes every domain that the entitlement reaches. */
 function isVisible(rulebook: Rulebook, name: string, operator: Operator): boolean {
   const holdings = rulebook.holdingsOf(name);
-  return !!holdings && (reviews(operator, '*') || domainsReached(rulebook.catalog, holdings).every((domain) => reviews(operator, domain)));
+  return (
+    !!holdings &&
+    (reviews(operator, '*') || domainsReached(rulebook.catalog, holdings).every((domain) => reviews(operator, domain)))
+  );
 }
 
 function visibleHoldings(rulebook: Rulebook, name: string, operator: Operator): Holdings {

@@ -24,11 +24,21 @@ const MOST_POINTS = 10_000;
 
 export async function overview(store: Store, request: GetTrafficRequest, domains: Domains): Promise<Page<Row>> {
   const [skip, take] = [offsetOf(request), pageSizeOf(request)];
-  const rows = await sum(store, request, domains, Prisma.sql`name`, Prisma.sql`calls DESC, key OFFSET ${skip} LIMIT ${take}`);
+  const rows = await sum(
+    store,
+    request,
+    domains,
+    Prisma.sql`name`,
+    Prisma.sql`calls DESC, key OFFSET ${skip} LIMIT ${take}`,
+  );
   return { rows, nextPageToken: rows.length === take ? String(skip + take) : '' };
 }
 
-export async function series(store: Store, request: GetTrafficRequest, domains: Domains): Promise<{ rows: Row[]; stepMinutes: number }> {
+export async function series(
+  store: Store,
+  request: GetTrafficRequest,
+  domains: Domains,
+): Promise<{ rows: Row[]; stepMinutes: number }> {
   const { since, until } = periodOf(request);
   const minutes = Math.floor((until.getTime() - since.getTime()) / MINUTE_MS);
   const stepMinutes = request.stepMinutes || Math.max(Math.round(minutes / USUAL_POINTS), 1);
@@ -39,9 +49,16 @@ export async function series(store: Store, request: GetTrafficRequest, domains: 
   return { rows: await sum(store, request, domains, step, Prisma.sql`key`), stepMinutes };
 }
 
-async function sum({ prisma }: Store, request: GetTrafficRequest, domains: Domains, key: Prisma.Sql, order: Prisma.Sql): Promise<Row[]> {
+async function sum(
+  { prisma }: Store,
+  request: GetTrafficRequest,
+  domains: Domains,
+  key: Prisma.Sql,
+  order: Prisma.Sql,
+): Promise<Row[]> {
   const scope = request.scope || 'backend';
-  if (scope !== 'backend' && scope !== 'client') throw new RpcError(Code.INVALID_ARGUMENT, '"scope" is backend or client.');
+  if (scope !== 'backend' && scope !== 'client')
+    throw new RpcError(Code.INVALID_ARGUMENT, '"scope" is backend or client.');
   const { since, until } = periodOf(request);
   const rows = await prisma.$queryRaw<Summed[]>`
     SELECT key, sum(calls) AS calls, sum(refusals) AS refusals, sum(errors) AS errors, sum(duration_ms) AS "durationMs",

@@ -11,11 +11,16 @@ export interface Page<Row> {
   nextPageToken: string;
 }
 
-export async function usageReport({ prisma }: Store, request: GetUsageRequest, domains: 'all' | string[]): Promise<Page<Plain<UsageRow>>> {
+export async function usageReport(
+  { prisma }: Store,
+  request: GetUsageRequest,
+  domains: 'all' | string[],
+): Promise<Page<Plain<UsageRow>>> {
   const by = request.by.length > 0 ? request.by.map(dimensionOf) : (['client'] as Dimension[]);
   const [skip, take] = [offsetOf(request), pageSizeOf(request)];
   const until = timeOf(request.until, 'until');
-  const equalTo = (name: 'client' | 'user' | 'domain' | 'capability'): string | undefined => storable(request[name]) || undefined;
+  const equalTo = (name: 'client' | 'user' | 'domain' | 'capability'): string | undefined =>
+    storable(request[name]) || undefined;
   const groups = await prisma.usage.groupBy({
     by: [...new Set(by)],
     where: {
@@ -27,7 +32,10 @@ export async function usageReport({ prisma }: Store, request: GetUsageRequest, d
     },
     _sum: { calls: true, refusals: true, errors: true, cost: true },
     _max: { lastUsed: true },
-    orderBy: [{ _sum: { calls: 'desc' } }, ...by.map((name) => ({ [name]: 'asc' }))],
+    orderBy: [
+      { _sum: { calls: 'desc' } },
+      ...by.map((name) => ({ [name]: 'asc' }) as Partial<Record<Dimension, 'asc'>>),
+    ],
     skip,
     take,
   });
@@ -44,6 +52,7 @@ export async function usageReport({ prisma }: Store, request: GetUsageRequest, d
 
 function dimensionOf(name: string): Dimension {
   const dimension = DIMENSIONS.find((one) => one === name);
-  if (!dimension) throw new RpcError(Code.INVALID_ARGUMENT, `Usage is summed by ${DIMENSIONS.join(', ')}; not by "${name}".`);
+  if (!dimension)
+    throw new RpcError(Code.INVALID_ARGUMENT, `Usage is summed by ${DIMENSIONS.join(', ')}; not by "${name}".`);
   return dimension;
 }

@@ -15,7 +15,9 @@ export function logsOf(records: readonly Found[], withArguments: boolean): strin
     body: { stringValue: withArguments ? line : erase(line) },
     attributes: [
       { key: 'mcpbus.seq', value: { intValue: String(seq) } },
-      ...FIELDS.filter((field) => fieldOf(record, field)).map((field) => attribute(`mcpbus.${field}`, fieldOf(record, field))),
+      ...FIELDS.filter((field) => fieldOf(record, field)).map((field) =>
+        attribute(`mcpbus.${field}`, fieldOf(record, field)),
+      ),
     ],
   }));
   const resource = { attributes: [attribute('service.name', 'mcpbus')] };

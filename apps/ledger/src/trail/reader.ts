@@ -35,7 +35,12 @@ export class Reader {
   }
 
   /** As many records as fit the limits, and whether there may be more. */
-  async page(selection: Selection, order: Order, fromSeq: number | undefined, limits: { records: number; bytes: number }): Promise<{ records: Found[]; more: boolean }> {
+  async page(
+    selection: Selection,
+    order: Order,
+    fromSeq: number | undefined,
+    limits: { records: number; bytes: number },
+  ): Promise<{ records: Found[]; more: boolean }> {
     const records: Found[] = [];
     let bytes = 0;
     for await (const found of this.find(selection, order, fromSeq)) {
