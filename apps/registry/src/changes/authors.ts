@@ -3,7 +3,7 @@ import type { ChangeHead } from './record.ts';
 
 /**
  * Whether an operator submitted a change or wrote its commit. Git and an identity provider seldom spell a person alike,
- * so `ann`, `Ann@example.com` and `Ann Lee <ann@example.com>` are all taken for the same one.
+ * so `ann`, `partner::ann`, `Ann@example.com` and `Ann Lee <ann@example.com>` are all taken for the same one.
  */
 export function isAuthor(
   operator: Operator,
@@ -14,5 +14,5 @@ export function isAuthor(
 
 function spellingsOf(person: string): Set<string> {
   const names = person.toLowerCase().split(/[<>]/);
-  return new Set(names.map((name) => name.split('@')[0]!.trim()).filter(Boolean));
+  return new Set(names.map((name) => name.replace(/^.*::|@.*$/g, '').trim()).filter(Boolean));
 }
