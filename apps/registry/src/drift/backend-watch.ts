@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { type Backend, idOf } from '#documents';
+import { type Backend, type Capability, type Document, idOf } from '#documents';
 import { type BackendReport, FabricService } from '#proto/fabric/v1/fabric';
 import { type CallOptions, Cancellation, follow } from '#rpc';
 import { ServiceContext } from '#service';
@@ -49,8 +49,10 @@ export class BackendWatch implements OnModuleInit {
       for (const backend of state.catalog.all('Backend').values()) {
         if (backend.type !== 'mcp' || !this.reportOf(backend)) continue;
         // A fabric reports only what changes at the server, and its last report may be older than these definitions.
-        const documents = [backend, ...state.toolsOf(backend.name)];
-        if (documents.some((one) => previous.entries.get(idOf(one))?.document !== one)) this.#recheck(backend);
+        const tools = state.toolsOf(backend.name);
+        const isNew = (document: Document): boolean => previous.entries.get(idOf(document))?.document !== document;
+        const redefined = isNew(backend) ? tools : tools.filter(isNew);
+        if (redefined.length > 0) this.#recheck(backend, redefined);
       }
       previous = state;
     }
@@ -78,11 +80,11 @@ export class BackendWatch implements OnModuleInit {
     const receive = async (reports: BackendReport[]): Promise<void> => {
       const earlier = fabric.reports;
       fabric.reports = new Map(reports.map((report) => [report.backend, report]));
-      const { catalog } = await this.revisions.latest();
+      const state = await this.revisions.latest();
       for (const report of reports) {
-        const backend = catalog.get('Backend', report.backend);
+        const backend = state.catalog.get('Backend', report.backend);
         const isNews = report.listingJson !== earlier.get(report.backend)?.listingJson;
-        if (backend?.domain === domain && isNews) await this.#compare(backend, report);
+        if (backend?.domain === domain && isNews) await this.#compare(backend, state.toolsOf(backend.name), report);
       }
     };
     this.#fabrics.set(domain, fabric);
@@ -92,19 +94,19 @@ export class BackendWatch implements OnModuleInit {
   /** A probe can see a change that the server takes back before the fabric's own watch has looked. */
   #recheckQuarantined(): void {
     const { catalog, quarantined } = this.revisions.held;
-    const backends = new Set(quarantined.map((key) => catalog.backendOf(catalog.get('Capability', key)!)!));
-    for (const backend of backends) this.#recheck(backend);
+    const held = quarantined.map((key) => catalog.get('Capability', key)!);
+    for (const [backend, tools] of Map.groupBy(held, (tool) => catalog.backendOf(tool)!)) this.#recheck(backend, tools);
   }
 
-  #recheck(backend: Backend): void {
+  #recheck(backend: Backend, tools: Capability[]): void {
     this.probe(backend)
-      .then((report) => this.#compare(backend, report))
+      .then((report) => this.#compare(backend, tools, report))
       .catch((error: unknown) => this.context.log.warn({ err: error, backend: backend.name }, 'a probe failed'));
   }
 
   /** A backend that is down lists nothing, and an outage is not drift. */
-  async #compare(backend: Backend, { healthy, listingJson }: BackendReport): Promise<void> {
+  async #compare(backend: Backend, tools: Capability[], { healthy, listingJson }: BackendReport): Promise<void> {
     if (backend.type === 'mcp' && healthy && listingJson)
-      await this.quarantine.compare(backend, readListing(listingJson));
+      await this.quarantine.compare(backend, tools, readListing(listingJson));
   }
 }

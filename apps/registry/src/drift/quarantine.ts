@@ -31,9 +31,9 @@ export class Quarantine {
     });
   }
 
-  /** Compares a backend's tools with what it lists. Every replica does so, and the first to find a difference stores it. */
-  async compare(backend: Backend, listing: Listing): Promise<void> {
-    const verdicts = await this.revisions.exclusively((turn) => settle(turn, backend, listing));
+  /** Compares some of a backend's tools with what it lists. Every replica does so, and the first to find a difference stores it. */
+  async compare(backend: Backend, tools: Capability[], listing: Listing): Promise<void> {
+    const verdicts = await this.revisions.exclusively((turn) => settle(turn, backend, tools, listing));
     for (const { row, event } of verdicts.filter((verdict) => verdict.event)) {
       const { capability, drift } = row;
       this.context.log[event === 'release' ? 'info' : 'warn']({ capability, drift }, `capability ${event}`);
@@ -48,11 +48,17 @@ export class Quarantine {
   }
 }
 
-async function settle({ tx, state, commit }: Turn, backend: Backend, listing: Listing): Promise<Verdict[]> {
+async function settle(
+  { tx, state, commit }: Turn,
+  backend: Backend,
+  asked: Capability[],
+  listing: Listing,
+): Promise<Verdict[]> {
   // The listing says nothing of a Backend that has been pointed elsewhere since.
   if (digestOf(state.catalog.get('Backend', backend.name) ?? null) !== digestOf(backend)) return [];
-  const tools = state.toolsOf(backend.name);
-  const rows = await tx.upstream.findMany({ where: { capability: { in: tools.map(keyOf) } } });
+  const keys = new Set(asked.map(keyOf));
+  const tools = state.toolsOf(backend.name).filter((tool) => keys.has(keyOf(tool)));
+  const rows = await tx.upstream.findMany({ where: { capability: { in: [...keys] } } });
   const known = new Map(rows.map((row) => [row.capability, row]));
   const held = new Set(state.quarantined);
   const verdicts = tools.map((tool) => judge(tool, listing, known.get(keyOf(tool)), held.has(keyOf(tool))));
