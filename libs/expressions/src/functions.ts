@@ -112,10 +112,9 @@ function standardFunction(name: string, count: number): (...operands: unknown[])
     return (time, zone) => inUtc(time instanceof Date && typeof zone === 'string' ? inZone(time, zone) : null);
   }
   const operands = Array.from({ length: count }, (_, index) => `a${index}`);
-  const isMethod = STANDARD_FUNCTIONS.some(
-    (known) => known.name === name && known.receiverType && known.params.length === count - 1,
-  );
-  return standard(`${name}()`, isMethod ? `a0.${name}(${operands.slice(1).join()})` : `${name}(${operands.join()})`);
+  const forms = STANDARD_FUNCTIONS.filter((known) => known.name === name);
+  const isGlobal = forms.some(({ receiverType, params }) => !receiverType && params.length === count);
+  return standard(`${name}()`, isGlobal ? `${name}(${operands.join()})` : `a0.${name}(${operands.slice(1).join()})`);
 }
 
 function matches(text: string, source: string): boolean {

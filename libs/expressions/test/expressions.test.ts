@@ -1,3 +1,4 @@
+import { evaluate as evaluateByLibrary } from '@marcbachmann/cel-js';
 import * as fc from 'fast-check';
 import { compileExpression, compileTemplate, ExpressionError, fieldsRead } from '#expressions';
 import { parseJson } from '#json';
@@ -115,19 +116,34 @@ test.each([
   'https://a@b@c',
 ])('%j has no host', (text) => expect(() => evaluate('urlHost(text)', { text })).toThrow('not a plain absolute URL'));
 
+test.each([
+  '[string("2"), string(true), string(2), string(2.5), string(b"ab"), b"ab".string(), string(2u)]',
+  '[string(size("añ")), string("añ".size()), string(size(b"añ")), string(size([1])), string({"a": 1}.size())]',
+  '[bool("true"), bool(false), uint(2) == 2u, int("-12") == -12, int(2.9) == 2, double(2) == 2.0, dyn(1) == 1]',
+  '[bytes("a").hex(), bytes("a").base64(), string(b"a".at(0)), string(b"a" + b"b")]',
+  '[" a ".trim(), "abc".substring(1, 2), string("aba".lastIndexOf("a")), string("aba".indexOf("a", 1)), "a".upperAscii()]',
+  '"a,b,c".split(",", 2) + [["a", "b"].join()]',
+  '["ab".contains("b"), "ab".startsWith("b"), "ab".endsWith("b"), false < true, "a" <= "a", null == null]',
+  '[timestamp(86400) == timestamp("1970-01-02T00:00:00Z"), timestamp(0) + duration("1h") > timestamp(0)]',
+  '[timestamp(0).getFullYear() == 1970, timestamp(0).getMonth("America/Lima") == 11, duration("90m").getHours() == 1]',
+  '[type(1) == int, type(1.5) == double, type([]) == list, type(null) == null_type, type(true) == bool]',
+])('%s means what it does in standard CEL', (source) => {
+  expect(evaluate(source)).toEqual(evaluateByLibrary(source));
+});
+
 test('an error never quotes a value', () => {
   for (const source of ['bool(secret)', 'duration(secret)', 'args[secret]', 'int(secret)', 'timeOfDay(now, secret)']) {
     expect(() => evaluate(source, { secret: 'hunter2' })).toThrow(/^(?!.*hunter2)/s);
   }
 });
 
-test('whole numbers of any length compute exactly', () => {
+test('whole numbers of any length compute exactly', async () => {
   const whole = fc.bigInt(-(10n ** 40n), 10n ** 40n);
   const property = fc.property(whole, whole, (a, b) => {
     const result = evaluate('[string(a * b - a), a < b]', { a: parseJson(`${a}`), b: parseJson(`${b}`) });
     expect(result).toEqual([`${a * b - a}`, a < b]);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 describe('nothing can stall', () => {

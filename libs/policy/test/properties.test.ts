@@ -93,7 +93,7 @@ function isEntitled(written: any[], clientName: string, { name, risk, data }: an
   return isListed && (clientName !== 'anonymous' || risk === 'R0');
 }
 
-test('effective ⊆ entitlement ⊆ catalog, and a list shows exactly what can be called', () => {
+test('effective ⊆ entitlement ⊆ catalog, and a list shows exactly what can be called', async () => {
   let seen = 0;
   const property = fc.property(documents, claims, args, (written, who, given) => {
     const catalog = catalogOf(written);
@@ -110,11 +110,11 @@ test('effective ⊆ entitlement ⊆ catalog, and a list shows exactly what can b
         expect(isEntitled(written, who.client, candidate)).toBe(true);
     }
   });
-  fc.assert(property, RUNS);
+  await fc.assert(property, RUNS);
   expect(seen).toBeGreaterThan(100);
 });
 
-test('adding a policy never turns a refusal into allow', () => {
+test('adding a policy never turns a refusal into allow', async () => {
   const refusals = new Set<string>();
   const property = fc.property(documents, oneOf('a', 'z').chain(policy), claims, args, (written, added, who, given) => {
     const [before, after] = [written, [...written, added]].map((all) => snapshotOf(catalogOf(all)));
@@ -128,11 +128,11 @@ test('adding a policy never turns a refusal into allow', () => {
       expect(is).not.toBe('allow');
     }
   });
-  fc.assert(property, RUNS);
+  await fc.assert(property, RUNS);
   expect([...refusals].sort()).toEqual(['approval_required', 'deny', 'insufficient_scope', 'not_found']);
 });
 
-test('callers with the same key have the same view', () => {
+test('callers with the same key have the same view', async () => {
   const property = fc.property(
     documents,
     fc.array(fc.tuple(claims, oneOf(undefined, 'crm')), { minLength: 12 }),
@@ -150,5 +150,5 @@ test('callers with the same key have the same view', () => {
       }
     },
   );
-  fc.assert(property, RUNS);
+  await fc.assert(property, RUNS);
 });
