@@ -6,6 +6,8 @@ import type { Attempt } from '../adapter.ts';
 import { BackendFailure } from '../failure.ts';
 
 const { READY, TRANSIENT_FAILURE, SHUTDOWN } = connectivityState;
+/** The server gives up a little after the fabric, which then knows that it was its own timeout. */
+const GRACE_MS = 500;
 const unchanged = (bytes: Buffer) => bytes;
 
 /** No layer resends a call, or sends it anywhere but to the Backend's address. */
@@ -42,7 +44,7 @@ export class GrpcChannel {
     if (idempotencyKey) metadata.set('idempotency-key', idempotencyKey);
     const answer = await new Promise<Buffer>((resolve, reject) => {
       const done = (error: ServiceError | null, answer?: Buffer) => (error ? reject(error) : resolve(answer!));
-      const options = { deadline: attempt.deadlineMs };
+      const options = { deadline: attempt.deadlineMs + GRACE_MS };
       const call = client.makeUnaryRequest(path, unchanged, unchanged, Buffer.from(request), metadata, options, done);
       attempt.cancellation.onCancel(() => call.cancel());
     }).catch((error: ServiceError) => {
