@@ -46,11 +46,19 @@ const CALLS: Record<string, object> = {
   put: { method: 'PUT', path: '/orders/{id}', query: { dry: 'args.dry' } },
   mapped: post({ body: { order: { number: 'args.id', note: 'args.note' }, source: "'agent'", urgent: true } }),
   bodiless: post({ body: null }),
-  fixed: { method: 'GET', path: '/search?v=2&q=name:{name}&n={n}', query: { tenant: "'acme'" }, styles: { filter: { explode: true } } },
+  fixed: {
+    method: 'GET',
+    path: '/search?v=2&q=name:{name}&n={n}',
+    query: { tenant: "'acme'" },
+    styles: { filter: { explode: true } },
+  },
   header: { method: 'GET', path: '/x', headers: { 'X-Note': 'args.note' }, cookies: { a: 'args.cookie', b: "'2'" } },
   form: post({ contentType: 'application/x-www-form-urlencoded' }),
   multipart: post({ contentType: 'multipart/form-data', files: { photo: 'image/png' } }),
-  xml: post({ contentType: 'application/xml', body: { pet: { '@id': 'args.id', name: 'args.name', tag: 'args.tags' } } }),
+  xml: post({
+    contentType: 'application/xml',
+    body: { pet: { '@id': 'args.id', name: 'args.name', tag: 'args.tags' } },
+  }),
   bytes: post({ contentType: 'application/pdf', body: 'args.file' }),
   ...Object.fromEntries(
     STYLES.map(([place, style, explode]) => [
@@ -122,9 +130,26 @@ describe('a rest backend', () => {
   );
 
   test('any other path argument stays one segment, and arrives as it was', async () => {
-    const pieces = fc.constantFrom('.', '..', '/', '\\', '%2e', '%2F', '?', '#', '@', ':', ' ', '\r\n', 'é', 'a', '{id}');
+    const pieces = fc.constantFrom(
+      '.',
+      '..',
+      '/',
+      '\\',
+      '%2e',
+      '%2F',
+      '?',
+      '#',
+      '@',
+      ':',
+      ' ',
+      '\r\n',
+      'é',
+      'a',
+      '{id}',
+    );
     const property = fc.asyncProperty(fc.string({ unit: pieces, minLength: 1, maxLength: 5 }), async (id) => {
-      if ((await fabric.call('get', { id })).outcome === 'invalid') return expect(id).toMatch(/(^|[/\\])\.\.?($|[/\\?#])/);
+      if ((await fabric.call('get', { id })).outcome === 'invalid')
+        return expect(id).toMatch(/(^|[/\\])\.\.?($|[/\\?#])/);
       const { pathname, search } = new URL(calls().at(-1)!.url, mock.url);
       expect([pathname.split('/').map(decodeURIComponent), search]).toEqual([['', 'v1', 'orders', id, 'lines'], '']);
     });
@@ -133,7 +158,7 @@ describe('a rest backend', () => {
 
   test('no argument replaces or repeats a parameter that the document fixes', async () => {
     const { url } = await sent('fixed', { name: 'a&b', n: 3, tenant: 'other', v: 1, more: { tenant: 'other' } });
-    expect(url).toBe('/v1/search?v=2&q=name%3Aa%26b&n=3&tenant=acme&more%5Btenant%5D=other');
+    expect(url).toBe('/v1/search?v=2&q=name:a%26b&n=3&tenant=acme&more%5Btenant%5D=other');
     expect(await refused('fixed', { name: 'a', n: 1, filter: { tenant: 'other' } })).toContain('tenant');
   });
 
@@ -152,13 +177,22 @@ describe('a rest backend', () => {
 
   test('form, multipart, XML and binary bodies', async () => {
     const text = 'a&b="c"\n<d>\r\n--';
-    expect([...new URLSearchParams((await sent('form', { text, n: [1, 2] })).body)]).toEqual([['text', text], ['n', '1'], ['n', '2']]);
+    expect([...new URLSearchParams((await sent('form', { text, n: [1, 2] })).body)]).toEqual([
+      ['text', text],
+      ['n', '1'],
+      ['n', '2'],
+    ]);
 
     const { body, headers } = await sent('multipart', { text, photo: btoa('PNG'), meta: { a: 1 }, 'x"\r\ny': 1 });
     const form = await new Response(body, { headers: { 'content-type': headers['content-type']! } }).formData();
     expect([...form.keys()]).toEqual(['text', 'photo', 'meta', 'x"\r\ny']);
     const photo = form.get('photo') as File;
-    expect([form.get('text'), form.get('meta'), photo.type, await photo.text()]).toEqual([text, '{"a":1}', 'image/png', 'PNG']);
+    expect([form.get('text'), form.get('meta'), photo.type, await photo.text()]).toEqual([
+      text,
+      '{"a":1}',
+      'image/png',
+      'PNG',
+    ]);
 
     expect((await sent('xml', { id: '"1"', name: '</name>', tags: ['a', 'b'] })).body).toContain(
       '<pet id="&quot;1&quot;"><name>&lt;/name&gt;</name><tag>a</tag><tag>b</tag></pet>',
@@ -179,7 +213,10 @@ describe('a rest backend', () => {
     expect((await answer('fields', 'text/xml', xml)).data).toEqual({ got: { o: { '@id': '007', l: ['1', '2'] } } });
     const { result } = await answer('get', 'image/png', Buffer.from([0x89, 0xff]));
     expect(result.content).toEqual([{ type: 'image', mimeType: 'image/png', data: 'if8=' }]);
-    expect(await answer('get', 'application/json', '', 204)).toMatchObject({ isError: false, text: expect.stringContaining('204') });
+    expect(await answer('get', 'application/json', '', 204)).toMatchObject({
+      isError: false,
+      text: expect.stringContaining('204'),
+    });
   });
 
   test('a redirect is neither followed nor shown', async () => {

@@ -4,8 +4,10 @@ import { describeAdapterContract } from './support/contract.ts';
 import { startFabric, type TestFabric } from './support/fabric.ts';
 
 const [SOAP_11, SOAP_12] = ['http://schemas.xmlsoap.org/soap/envelope/', 'http://www.w3.org/2003/05/soap-envelope'];
-const envelope = (body: string, namespace = SOAP_11) => `<s:Envelope xmlns:s="${namespace}"><s:Body>${body}</s:Body></s:Envelope>`;
-const fault = (reason: string) => envelope(`<s:Fault><faultcode>s:Client</faultcode><faultstring>${reason}</faultstring></s:Fault>`);
+const envelope = (body: string, namespace = SOAP_11) =>
+  `<s:Envelope xmlns:s="${namespace}"><s:Body>${body}</s:Body></s:Envelope>`;
+const fault = (reason: string) =>
+  envelope(`<s:Fault><faultcode>s:Client</faultcode><faultstring>${reason}</faultstring></s:Fault>`);
 const inside = (xml: string, name: string) => new RegExp(`<${name}(?: [^>]*)?>(.*)</${name}>`, 's').exec(xml)?.[1];
 
 describeAdapterContract('soap', async () => {
@@ -19,7 +21,12 @@ describeAdapterContract('soap', async () => {
     port: Number(new URL(mock.url).port),
     backend: (port) => ({ type: 'soap', url: `http://127.0.0.1:${port}`, secretHeaders: { Key: 'key' } }),
     secrets: { key: 'k3y&secret' },
-    capabilities: { echo: operation('Echo'), fail: operation('Fail'), hang: operation('Hang'), large: operation('Large') },
+    capabilities: {
+      echo: operation('Echo'),
+      fail: operation('Fail'),
+      hang: operation('Hang'),
+      large: operation('Large'),
+    },
     hung: () => mock.requests.filter(({ headers }) => headers.soapaction === '"Hang"').length,
     stop: () => mock.stop(),
   };
@@ -40,7 +47,12 @@ describe('a soap backend', () => {
   beforeAll(async () => {
     mock = await startMockBackend();
     const input = { type: 'object', properties: { id: {}, lines: { items: { properties: { sku: {}, qty: {} } } } } };
-    const mapped = { operation: 'Get', action: 'get', body: { Id: 'args.id', Note: 'args.note' }, headers: { Locale: 'args.locale' } };
+    const mapped = {
+      operation: 'Get',
+      action: 'get',
+      body: { Id: 'args.id', Note: 'args.note' },
+      headers: { Locale: 'args.locale' },
+    };
     fabric = await startFabric({
       secrets: { password: 'p<ss', session: 's3ssion' },
       documents: [
@@ -65,7 +77,9 @@ describe('a soap backend', () => {
 
   test('with only an operation, the arguments go in the order of the schema', async () => {
     const { body, headers } = await sent('plain', { lines: [{ qty: 2, sku: 'a' }], id: 1 });
-    expect(inside(body, 'soap:Body')).toBe('<Get xmlns="urn:acme"><id>1</id><lines><sku>a</sku><qty>2</qty></lines></Get>');
+    expect(inside(body, 'soap:Body')).toBe(
+      '<Get xmlns="urn:acme"><id>1</id><lines><sku>a</sku><qty>2</qty></lines></Get>',
+    );
     expect(headers).toMatchObject({ soapaction: '"urn:acme/Get"', 'content-type': 'text/xml; charset=utf-8' });
   });
 
@@ -82,22 +96,32 @@ describe('a soap backend', () => {
     expect([inside(body, 'Action'), inside(body, 'Get')]).toEqual(['urn:acme/Get', '<id xmlns="">1</id>']);
   });
 
-  test.each([{ 'a><b': 1 }, { '@xmlns': 'urn:other' }, { id: '\0' }])('%j cannot be written, so nothing is sent', async (args) => {
-    const before = mock.requests.length;
-    expect(await fabric.call('plain', args)).toMatchObject({ outcome: 'invalid', notSent: true });
-    expect(mock.requests).toHaveLength(before);
-  });
+  test.each([{ 'a><b': 1 }, { '@xmlns': 'urn:other' }, { id: '\0' }])(
+    '%j cannot be written, so nothing is sent',
+    async (args) => {
+      const before = mock.requests.length;
+      expect(await fabric.call('plain', args)).toMatchObject({ outcome: 'invalid', notSent: true });
+      expect(mock.requests).toHaveLength(before);
+    },
+  );
 
   test('a user token carries the login, in place of the HTTP header', async () => {
     const { body, headers } = await sent('text');
-    expect(['wsse:Username', 'wsse:Password', 'Session'].map((name) => inside(body, name))).toEqual(['bus', 'p&lt;ss', '<Id>s3ssion</Id>']);
+    expect(['wsse:Username', 'wsse:Password', 'Session'].map((name) => inside(body, name))).toEqual([
+      'bus',
+      'p&lt;ss',
+      '<Id>s3ssion</Id>',
+    ]);
     expect(headers.authorization).toBeUndefined();
   });
 
   test('a digest proves the password with a fresh nonce', async () => {
     const [{ body }, second] = [await sent('digest'), await sent('digest')];
     const nonce = inside(body, 'wsse:Nonce')!;
-    const proof = createHash('sha1').update(nonce, 'base64').update(`${inside(body, 'wsu:Created')}p<ss`).digest('base64');
+    const proof = createHash('sha1')
+      .update(nonce, 'base64')
+      .update(`${inside(body, 'wsu:Created')}p<ss`)
+      .digest('base64');
     expect(inside(body, 'wsse:Password')).toBe(proof);
     expect(second.body).not.toContain(nonce);
   });
@@ -108,16 +132,26 @@ describe('a soap backend', () => {
 
   test('a fault of either version is an error with its reason', async () => {
     answering(fault('No such invoice'), 500);
-    expect(await fabric.call('plain')).toMatchObject({ isError: true, text: expect.stringMatching(/Client.*No such invoice/) });
-    const parts = '<s:Code><s:Value>s:Sender</s:Value></s:Code><s:Reason><s:Text>Late</s:Text></s:Reason><s:Detail><days>3</days></s:Detail>';
+    expect(await fabric.call('plain')).toMatchObject({
+      isError: true,
+      text: expect.stringMatching(/Client.*No such invoice/),
+    });
+    const parts =
+      '<s:Code><s:Value>s:Sender</s:Value></s:Code><s:Reason><s:Text>Late</s:Text></s:Reason><s:Detail><days>3</days></s:Detail>';
     answering(envelope(`<s:Fault>${parts}</s:Fault>`, SOAP_12));
-    expect(await fabric.call('newer')).toMatchObject({ isError: true, text: expect.stringMatching(/Sender.*Late.*"days":"3"/) });
+    expect(await fabric.call('newer')).toMatchObject({
+      isError: true,
+      text: expect.stringMatching(/Sender.*Late.*"days":"3"/),
+    });
   });
 
   test('an answer that uses an entity, or is no envelope, is an error', async () => {
     for (const xml of [`<!DOCTYPE a [<!ENTITY e "expanded">]>${envelope('<a>&e;</a>')}`, '<html>Sign in</html>']) {
       answering(xml);
-      expect(await fabric.call('plain')).toMatchObject({ isError: true, text: "The backend's answer is not a SOAP envelope." });
+      expect(await fabric.call('plain')).toMatchObject({
+        isError: true,
+        text: "The backend's answer is not a SOAP envelope.",
+      });
     }
   });
 });

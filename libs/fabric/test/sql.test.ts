@@ -105,7 +105,9 @@ function describeDatabase(dialect: Dialect): void {
     beforeAll(async () => {
       const capabilities = {
         find: run('SELECT * FROM orders WHERE id = :id'),
-        search: run("SELECT note, ':note' AS label FROM orders WHERE note = COALESCE(:note, note) -- :other\nORDER BY id LIMIT :most"),
+        search: run(
+          "SELECT note, ':note' AS label FROM orders WHERE note = COALESCE(:note, note) -- :other\nORDER BY id LIMIT :most",
+        ),
         endless: run(endless, { maxRows: 3 }),
         exact: run('SELECT id FROM orders', { maxRows: 2 }),
         sneaky: run(sneaky),
@@ -117,9 +119,19 @@ function describeDatabase(dialect: Dialect): void {
         secrets: { password: url.password, wrong: 'wr0ng-password' },
         documents: [
           { kind: 'Backend', name: 'db', ...backend(url.port), connections: 2 },
-          { kind: 'Backend', name: 'locked', ...backend(url.port), auth: { type: 'basic', username: url.username, secret: 'wrong' } },
+          {
+            kind: 'Backend',
+            name: 'locked',
+            ...backend(url.port),
+            auth: { type: 'basic', username: url.username, secret: 'wrong' },
+          },
           { kind: 'Backend', name: 'encrypted', ...backend(url.port), tls: true },
-          ...Object.entries(capabilities).map(([name, fields]) => ({ kind: 'Capability', name, backend: 'db', ...fields })),
+          ...Object.entries(capabilities).map(([name, fields]) => ({
+            kind: 'Capability',
+            name,
+            backend: 'db',
+            ...fields,
+          })),
         ],
       });
     });
@@ -138,7 +150,11 @@ function describeDatabase(dialect: Dialect): void {
     });
 
     test('the row cap stops a result that would never end', async () => {
-      expect((await fabric.call('endless')).data).toEqual({ rows: [{ n: 1 }, { n: 2 }, { n: 3 }], rowCount: 3, truncated: true });
+      expect((await fabric.call('endless')).data).toEqual({
+        rows: [{ n: 1 }, { n: 2 }, { n: 3 }],
+        rowCount: 3,
+        truncated: true,
+      });
       expect((await fabric.call('exact')).data).toMatchObject({ rowCount: 2, truncated: false });
     });
 
@@ -150,8 +166,14 @@ function describeDatabase(dialect: Dialect): void {
     test('a write commits whole, also past the row cap, and a refused one is an answer', async () => {
       const add = (id: number) => fabric.call('add', `{"id":${id},"total":98765432109876543210.9876}`);
       for (const id of [1, 2, 3]) expect((await add(id)).data).toMatchObject({ rowCount: 1 });
-      expect(await add(1)).toMatchObject({ outcome: 'allow', isError: true, text: expect.stringMatching(/duplicate/i) });
-      expect(await direct.query('SELECT total FROM orders WHERE id = 1')).toEqual([{ total: '98765432109876543210.9876' }]);
+      expect(await add(1)).toMatchObject({
+        outcome: 'allow',
+        isError: true,
+        text: expect.stringMatching(/duplicate/i),
+      });
+      expect(await direct.query('SELECT total FROM orders WHERE id = 1')).toEqual([
+        { total: '98765432109876543210.9876' },
+      ]);
       expect((await fabric.call('remove')).data).toMatchObject({ rows: [{}], rowCount: 3, truncated: true });
       expect(await direct.query('SELECT id FROM orders')).toHaveLength(2);
     });
@@ -163,7 +185,9 @@ function describeDatabase(dialect: Dialect): void {
     test('more calls than connections wait their turn, also while some drop theirs', async () => {
       const names = Array.from({ length: 30 }, (_, at) => ['endless', 'exact', 'twins'][at % 3]!);
       const answers = await Promise.all(names.map((name) => fabric.call(name)));
-      expect(answers.map(({ outcome, isError }) => [outcome, isError])).toEqual(names.map((name) => ['allow', name === 'twins']));
+      expect(answers.map(({ outcome, isError }) => [outcome, isError])).toEqual(
+        names.map((name) => ['allow', name === 'twins']),
+      );
     });
 
     test('a wrong password is unhealthy, and TLS never falls back to plain text', async () => {

@@ -17,11 +17,21 @@ export async function startMariaDb(): Promise<{ url: string; stop(): Promise<voi
   const folder = temporaryFolder({
     'init.sql': `CREATE DATABASE shop;\nGRANT ALL ON *.* TO 'bus'@'127.0.0.1' IDENTIFIED BY '${password}';\n`,
   });
-  const common = ['--no-defaults', `--datadir=${join(folder, 'data')}`, `--user=${userInfo().username}`, '--innodb-log-file-size=8M'];
+  const common = [
+    '--no-defaults',
+    `--datadir=${join(folder, 'data')}`,
+    `--user=${userInfo().username}`,
+    '--innodb-log-file-size=8M',
+  ];
   await promisify(execFile)(findProgram('mariadb-install-db')!, [...common, '--skip-test-db']);
 
   const port = await freePort();
-  const own = [`--port=${port}`, '--bind-address=127.0.0.1', `--socket=${join(folder, 's')}`, `--init-file=${join(folder, 'init.sql')}`];
+  const own = [
+    `--port=${port}`,
+    '--bind-address=127.0.0.1',
+    `--socket=${join(folder, 's')}`,
+    `--init-file=${join(folder, 'init.sql')}`,
+  ];
   const server = spawn(findProgram('mariadbd')!, [...common, ...own, '--skip-name-resolve'], { stdio: 'ignore' });
   const exited = once(server, 'exit');
   const stop = async () => void (server.kill('SIGKILL'), await exited);

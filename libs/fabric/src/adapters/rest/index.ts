@@ -3,6 +3,7 @@ import { HttpOrigin } from '../../http/origin.ts';
 import { checkStatus } from '../../http/response.ts';
 import type { OpenAdapter } from '../adapter.ts';
 import { answerOf } from './answer.ts';
+import { pathBelow } from './path.ts';
 import { probeHttp } from './probe.ts';
 import { compileRequest } from './request.ts';
 
@@ -22,7 +23,3 @@ export const openRest: OpenAdapter<'rest'> = (backend) => {
     close: () => origin.close(),
   };
 };
-
-function pathBelow({ pathname, search }: HttpOrigin, path: string): string {
-  return pathname.replace(/\/$/, '') + path + (path.includes('?') ? search.replace('?', '&') : search);
-}

@@ -1,11 +1,17 @@
 import type { JsonObject } from '#json';
+import type { HttpOrigin } from '../../http/origin.ts';
 import { BackendFailure } from '../failure.ts';
 import { inlineText, percentEncode, type Style } from './styles.ts';
 
 export const PLACEHOLDER = /\{([^{}]+)\}/g;
 
 /** Some servers decode a slash, or drop `;…`, before they resolve dots; so those end a segment too. */
-const DOT_SEGMENT = /(?:\/|%2F|%5C)\.\.?(?:$|\/|;|%2F|%5C|%3B|%3F|%23|%00)/;
+const DOT_SEGMENT = /^[^?]*?(?:\/|%2F|%5C)\.\.?(?:$|[/;?]|%2F|%5C|%3B|%3F|%23|%00)/;
+
+/** A path added to the Backend's address, whose own query it keeps. */
+export function pathBelow({ pathname, search }: HttpOrigin, path: string): string {
+  return pathname.replace(/\/$/, '') + path + (path.includes('?') ? search.replace('?', '&') : search);
+}
 
 /** Fills a path's placeholders. Each value is encoded, so it stays within its segment. */
 export function compilePath(template: string, styles: Map<string, Style>): (args: JsonObject) => string {

@@ -6,7 +6,7 @@ import type { HttpOrigin, HttpRequest } from '../../http/origin.ts';
 import type { BackendCall } from '../adapter.ts';
 import { BackendFailure } from '../failure.ts';
 import { compileBody } from './body.ts';
-import { compilePath, PLACEHOLDER } from './path.ts';
+import { compilePath, pathBelow, PLACEHOLDER } from './path.ts';
 import { formText, inlineText, percentEncode, type Style } from './styles.ts';
 
 type Members = [string, Json][];
@@ -16,17 +16,18 @@ const ACCEPT = 'application/json, */*;q=0.5';
 
 /** Turns a call into a request. Arguments that it names nowhere go to the query or, where there is one, the body. */
 export function compileRequest(call: CallOf<'rest'>, origin: HttpOrigin): (call: BackendCall) => HttpRequest {
-  const { method, contentType } = call;
+  const { method, contentType, query = {} } = call;
   const styles = new Map(Object.entries(call.styles ?? {}));
-  const { path, query } = splitTarget(call, origin);
+  const path = pathBelow(origin, call.path);
   const [pathOf, queryOf, headersOf] = [compilePath(path, styles), membersOf(query), compileHeaders(call, styles)];
   const bodyOf = call.body == null ? undefined : compileTemplate(call.body);
   const write = compileBody(call, styles);
 
+  const beforeQuery = path.includes('?') ? '&' : '?';
   const restGoesTo = WITHOUT_BODY.includes(method) ? 'query' : call.body === undefined ? 'body' : 'nowhere';
   const inPath = [...path.matchAll(PLACEHOLDER)].map(([, name]) => name!);
   const read = fieldsRead([query, call.headers ?? null, call.cookies ?? null, call.body ?? null], 'args');
-  const fixed = [...Object.keys(query), ...new URLSearchParams(origin.search).keys()];
+  const fixed = [...Object.keys(query), ...new URLSearchParams(path.split('?')[1]).keys()];
   const named = new Set([...inPath, ...(read === 'all' ? [] : read), ...(restGoesTo === 'query' ? fixed : [])]);
   const restOf = (args: JsonObject) => (read === 'all' ? [] : Object.entries(args).filter(([key]) => !named.has(key)));
   const sendsArguments =
@@ -34,7 +35,7 @@ export function compileRequest(call: CallOf<'rest'>, origin: HttpOrigin): (call:
 
   return ({ args, argumentsJson, idempotencyKey }) => {
     const form = formText(restGoesTo === 'query' ? [...queryOf(args), ...restOf(args)] : queryOf(args), styles, fixed);
-    const target = pathOf(args) + origin.search + (form && (origin.search ? '&' : '?') + form);
+    const target = pathOf(args) + (form && beforeQuery + form);
     const headers = headersOf(args);
     if (idempotencyKey) headers['idempotency-key'] ??= idempotencyKey;
 
@@ -43,19 +44,6 @@ export function compileRequest(call: CallOf<'rest'>, origin: HttpOrigin): (call:
     if (body) headers['content-type'] = body.contentType;
     return { method, path: target, headers, body: body?.content };
   };
-}
-
-/** A query that is written into `path` joins `query`, so that there is one way to send a parameter. */
-function splitTarget(call: CallOf<'rest'>, origin: HttpOrigin): { path: string; query: JsonObject } {
-  const [path, ...search] = call.path.split('?');
-  const query: JsonObject = {};
-  for (const [name, text] of new URLSearchParams(search.join('?'))) {
-    const pieces = text.split(PLACEHOLDER);
-    const terms = pieces.map((piece, at) => (at % 2 ? `args[${JSON.stringify(piece)}]` : JSON.stringify(piece)));
-    const isPlaceholder = pieces.length === 3 && !pieces[0] && !pieces[2];
-    query[name] = isPlaceholder ? terms[1]! : terms.map((term) => `string(${term})`).join(' + ');
-  }
-  return { path: origin.pathname.replace(/\/$/, '') + path!, query: { ...query, ...call.query } };
 }
 
 function membersOf(template: JsonObject = {}): (args: JsonObject) => Members {
