@@ -15,6 +15,11 @@ test.each([
   expect(await runCli(args, { cwd: temporaryFolder() })).toMatchObject({ status });
 });
 
+test('dev refuses a data folder that it would read as documents', async () => {
+  const { status, stderr } = await runCli(['dev', '.'], { cwd: temporaryFolder(), env: { MCPBUS_DATA: 'data' } });
+  expect([status, stderr]).toEqual([2, expect.stringContaining('would be read as documents')]);
+});
+
 test('text cannot act on the terminal, and JSON keeps its meaning', () => {
   const text = 'a\u001b[2J\u009b\r\u202eb';
   expect(printable(text)).toBe(String.raw`a\u001b[2J\u009b\u000d\u202eb`);

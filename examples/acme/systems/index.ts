@@ -37,6 +37,8 @@ export async function start({ stateDir, databaseUrl, folder }: SystemsContext): 
       support: { 'erp-token': erp.secret },
     },
     settings: { processes: { mailer: { command: process.execPath, args: mailer, domain: 'support' } } },
-    stop: async () => void (await Promise.all(systems.map((system) => system.stop()))),
+    async stop() {
+      await Promise.all(systems.map((system) => system.stop()));
+    },
   };
 }

@@ -70,6 +70,8 @@ export class DevAgent {
       method: 'POST',
       headers,
       body: JSON.stringify({ jsonrpc: '2.0', ...message }),
+    }).catch((cause: unknown) => {
+      throw new Error(`No answer from ${this.url}. Has "mcpbus dev" printed that it is ready?`, { cause });
     });
     const nonce = response.headers.get('dpop-nonce') ?? this.#nonce;
     const wantsNewProof = response.status === 401 && nonce !== this.#nonce;

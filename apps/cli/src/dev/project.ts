@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parse } from 'yaml';
 import { Config, type SettingsOf } from '#service';
@@ -27,6 +27,12 @@ export class Project {
     this.config = exists ? Config.load(this.configFile) : new Config({});
     this.settings = (exists && parse(readFileSync(this.configFile, 'utf8'))) || {};
     this.dev = this.config.get(devSettings);
+  }
+
+  /** Whether a path is among those that are searched for documents. */
+  reads(path: string): boolean {
+    const isPassedOver = (name: string) => name.startsWith('.') || name === 'node_modules';
+    return !relative(this.folder, path).split(sep).some(isPassedOver);
   }
 
   moduleUrl(specifier: string): string {

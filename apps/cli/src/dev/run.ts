@@ -1,3 +1,4 @@
+import { UsageError } from '../command.ts';
 import { DataFolder } from '../data-folder.ts';
 import { note, print, printError } from '../output.ts';
 import { checkedDocuments } from './documents.ts';
@@ -8,9 +9,13 @@ import { Edits } from './watch.ts';
 
 export async function runDev(dir: string, options: StackOptions): Promise<never> {
   const project = new Project(dir);
+  const data = new DataFolder();
+  if (project.reads(data.root)) {
+    throw new UsageError(`${data.root} would be read as documents. Set MCPBUS_DATA to a folder outside ${dir}.`);
+  }
   const cleanup = new AsyncDisposableStack();
   try {
-    await Promise.race([serve(project, new DataFolder(), options, cleanup), interruption()]);
+    await Promise.race([serve(project, data, options, cleanup), interruption()]);
   } catch (error) {
     printError(error);
     process.exitCode = 1;
@@ -23,7 +28,7 @@ async function serve(project: Project, data: DataFolder, options: StackOptions, 
   process.chdir(project.folder); // Paths in the configuration are relative to it.
   const stack = await prepareStack(project, data, options, cleanup);
   const { values, services, rollout } = stack;
-  const edits = cleanup.use(await Edits.of(project.folder, data.root));
+  const edits = cleanup.use(await Edits.of(project));
 
   const documents = await checkedDocuments(project, values);
   await services.start('registry');

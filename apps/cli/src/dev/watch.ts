@@ -1,8 +1,8 @@
 import { once } from 'node:events';
-import { relative, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { watch, type FSWatcher } from 'chokidar';
 import { printError } from '../output.ts';
+import type { Project } from './project.ts';
 
 /** An editor or `git checkout` writes in several steps; this much quiet means that it is done. */
 const QUIET_MS = 100;
@@ -19,14 +19,10 @@ export class Edits implements AsyncDisposable {
     });
   }
 
-  static async of(folder: string, except: string): Promise<Edits> {
-    const isHidden = (name: string) => name.startsWith('.') || name === 'node_modules';
-    const watcher = watch(folder, {
+  static async of(project: Project): Promise<Edits> {
+    const watcher = watch(project.folder, {
       ignoreInitial: true,
-      ignored: (path, stats) =>
-        path === except ||
-        relative(folder, path).split(sep).some(isHidden) ||
-        (stats?.isFile() === true && !/\.(ya?ml|json)$/i.test(path)),
+      ignored: (path, stats) => !project.reads(path) || (stats?.isFile() === true && !/\.(ya?ml|json)$/i.test(path)),
     });
     const edits = new Edits(watcher);
     await new Promise<void>((resolve) => watcher.once('ready', resolve));
