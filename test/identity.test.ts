@@ -175,6 +175,16 @@ test('an opaque token goes through introspection, once', async () => {
   expect(partner.forms('/introspect').filter(({ token }) => token === 'good')).toHaveLength(1);
 });
 
+test('a flood of opaque tokens is not passed on to the provider, and signed tokens still work', async () => {
+  const released = Promise.withResolvers<object>();
+  partner.routes['/introspect'] = () => released.promise;
+  const replies = Array.from({ length: 65 }, (_, at) => listWith(`flood-${at}`));
+  expect((await Promise.race(replies)).text).toContain('Too many tokens');
+  expect(await toolsOf(seller())).toEqual(['orders_read']);
+  released.resolve({ active: false });
+  await Promise.all(replies);
+});
+
 describe('/api', () => {
   test('opens to the role that a method names, and to no other', async () => {
     expect(await askApi(stack.operatorToken('ana', { roles: ['auditor:sales'] }))).toBe(200);

@@ -13,6 +13,7 @@ let stack: Stack, saas: MockBackend, database: pg.Pool;
 
 /** Whose account each code and token is for. Codes and refresh tokens are good once. */
 const grants = new Map<string, { account: string; challenge?: string }>();
+const probes: (string | undefined)[] = [];
 const forms = (path: string) =>
   saas.requests.filter(({ url }) => url === path).map(({ body }) => new URLSearchParams(body));
 
@@ -31,6 +32,7 @@ function startSaas() {
         .writeHead(302, { location: `${query.get('redirect_uri')}?code=${code}&state=${query.get('state')}` })
         .end();
     }
+    if (pathname === '/status') return probes.push(saas.requests.pop()!.headers.authorization);
     if (pathname === '/revoke') return {};
     if (pathname !== '/token') return grants.get(headers.authorization!.slice(7)) ?? void response.writeHead(401).end();
     const given = form.get('code') ?? form.get('refresh_token')!;
@@ -42,7 +44,7 @@ function startSaas() {
       access_token: grant('access', account),
       refresh_token: grant('refresh', account),
       token_type: 'bearer',
-      expires_in: 600,
+      expires_in: account.startsWith('brief') ? 1 : 600,
       id_token: 'x',
     };
   });
@@ -56,7 +58,7 @@ function documents(url = saas.url) {
   };
   const auth = { type: 'per-user', ...endpoints, clientId: 'bus', secret: 'saas-secret', scopes: ['<b>files</b>'] };
   return [
-    ...readOf('drive', url, { auth }),
+    ...readOf('drive', url, { health: '/status', auth: { ...auth, discovery: { type: 'bearer', secret: 'probe-token' } } }),
     { kind: 'Entitlement', name: 'drive', capabilities: ['drive.read'] },
     ...['desktop', 'other'].map((name) => ({ kind: 'Client', name, entitlements: ['drive'] })),
   ];
@@ -67,7 +69,7 @@ beforeAll(async () => {
   stack = await startStack({
     replicas: { fabric: 2 },
     documents: documents(),
-    secrets: { sales: { 'saas-secret': 'hush' } },
+    secrets: { sales: { 'saas-secret': 'hush', 'probe-token': 'for-probes' } },
   });
   database = new pg.Pool({ connectionString: stack.databaseUrl });
 });
@@ -149,6 +151,20 @@ test('two replicas refresh a token once between them, and a grant that is gone a
   expect((await read('finn')).outcome).toBe('connect_required');
 });
 
+test('a token is renewed before it expires', async () => {
+  await connect('brief');
+  const sent = () => saas.requests.findLast(({ url }) => url === '/drive')!.headers.authorization;
+  await accountOf('brief');
+  const first = sent();
+  await eventually(async () => (await accountOf('brief')) === 'brief@saas' && sent() !== first);
+});
+
+test('probes use the discovery credential, which no call does', async () => {
+  await eventually(() => probes.length > 0);
+  expect(new Set(probes)).toEqual(new Set(['Bearer for-probes']));
+  expect(JSON.stringify(saas.requests)).not.toContain('for-probes');
+});
+
 test('disconnecting takes effect on every replica at once, and revokes the token', async () => {
   const browser = await connect('gina');
   await manyTimes(() => accountOf('gina'));
@@ -195,5 +211,5 @@ test("a Backend that is pointed elsewhere does not get users' tokens", async () 
   await stack.edit(documents(elsewhere.url));
   const { outcome } = await read('ivan');
   await elsewhere.stop();
-  expect([outcome, elsewhere.requests]).toEqual(['connect_required', []]);
+  expect([outcome, elsewhere.requests.filter(({ url }) => url !== '/status')]).toEqual(['connect_required', []]);
 });

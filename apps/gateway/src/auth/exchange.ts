@@ -66,14 +66,15 @@ export class TokenExchange {
   }
 }
 
-function grantFor({ issuer, value }: AccessToken, { audience, scopes }: Exchange): [string, Record<string, string>] {
+function grantFor({ issuer, value, claims }: AccessToken, { audience, scopes }: Exchange): [string, Record<string, string>] {
   if (issuer.settings.provider === 'entra') {
-    // Entra reads the audience from the scopes, as all that comes before the last slash.
+    // Entra's v2 endpoint reads the audience from the scopes, as all that comes before the last slash.
     const names = scopes.length > 0 ? scopes : ['.default'];
     const scope = names.map((name) => `${audience}/${name.split('/').at(-1)}`).join(' ');
+    const target: Record<string, string> = claims.ver === '1.0' ? { resource: audience } : { scope };
     return [
       'urn:ietf:params:oauth:grant-type:jwt-bearer',
-      { assertion: value, requested_token_use: 'on_behalf_of', scope },
+      { assertion: value, requested_token_use: 'on_behalf_of', ...target },
     ];
   }
   return [

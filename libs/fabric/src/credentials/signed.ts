@@ -7,6 +7,8 @@ import { bearerCredential } from './stored.ts';
 
 const LIFETIME_SECONDS = 120;
 const REUSED_FOR_MS = 60_000;
+/** No Client's name has a space. */
+const PROBE: Caller = { client: 'mcpbus probe', user: null };
 
 /** Signs JWTs for one domain's backends. Its keys come from the keyring, so every replica has the same. */
 export class Signer {
@@ -28,14 +30,11 @@ export class Signer {
       fetchMethod: async (_key, _stale, { context: caller }) =>
         bearerCredential(await this.#sign(audience, caller), partitionOf(caller)),
     });
-    return {
-      forCall(caller) {
-        const key = JSON.stringify([caller.client, caller.user]);
-        return recent.get(key) ?? recent.forceFetch(key, { context: caller });
-      },
-      forProbe: () => undefined,
-      refused: () => false,
+    const forCall = (caller: Caller): Credential | Promise<Credential> => {
+      const key = JSON.stringify([caller.client, caller.user]);
+      return recent.get(key) ?? recent.forceFetch(key, { context: caller });
     };
+    return { forCall, forProbe: () => forCall(PROBE), refused: () => false };
   }
 
   get #derived(): [DerivedKey, ...DerivedKey[]] {

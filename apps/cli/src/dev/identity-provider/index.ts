@@ -19,7 +19,7 @@ export interface IdentityProvider {
   passcode: string;
   /** Gives a browser the passcode, and goes on to the console. */
   consoleLink: string;
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 const CLIENT_SECRET = 'dev-client-secret';

@@ -21,6 +21,8 @@ export class Issuer {
   readonly audiences: Readonly<Record<Door, readonly string[]>>;
   readonly keys: SigningKeys;
   readonly log: Logger;
+  /** How many are in flight. */
+  introspections = 0;
   readonly #metadata = new LRUCache<string, oidc.ServerMetadata>({
     max: 1,
     ttl: REDISCOVER_AFTER_MS,

@@ -19,6 +19,8 @@ const ACCESS_TOKEN_TYPES = /^(application\/)?(at\+)?jwt$/i;
 const CLOCK_TOLERANCE_SECONDS = 60;
 const RECHECK_SIGNED_MS = 5 * 60_000;
 const RECHECK_OPAQUE_MS = 30_000;
+/** Anybody can send an opaque token, and the gateway must not pass a flood of them on to the provider. */
+const MAX_INTROSPECTIONS = 64;
 const EXPIRED = 'The token has expired.';
 
 export async function verifyToken(token: string, issuers: readonly Issuer[]): Promise<Verified> {
@@ -54,9 +56,15 @@ function reasonFor(error: unknown): string {
 async function introspect(token: string, issuers: readonly Issuer[]): Promise<Verified> {
   const issuer = issuers.find(({ settings }) => settings.introspection);
   if (!issuer) throw new Refusal('The token is not a signed JWT.');
-  const claims = await tokenIntrospection(await issuer.client(), token, { token_type_hint: 'access_token' }).catch(
-    (error: unknown) => issuer.unavailable(error),
-  );
+  if (issuer.introspections >= MAX_INTROSPECTIONS)
+    throw new AuthenticationError(503, 'Too many tokens are waiting for the identity provider. Try again shortly.');
+  issuer.introspections++;
+  const claims = await issuer
+    .client()
+    .then((client) =>
+      tokenIntrospection(client, token, { token_type_hint: 'access_token' }).catch((error: unknown) => issuer.unavailable(error)),
+    )
+    .finally(() => issuer.introspections--);
   if (!claims.active) throw new Refusal('The token is not active.');
   if (claims.iss !== undefined && claims.iss !== issuer.settings.issuer)
     throw new Refusal('The token is not from a trusted issuer.');
