@@ -58,7 +58,10 @@ function documents(url = saas.url) {
   };
   const auth = { type: 'per-user', ...endpoints, clientId: 'bus', secret: 'saas-secret', scopes: ['<b>files</b>'] };
   return [
-    ...readOf('drive', url, { health: '/status', auth: { ...auth, discovery: { type: 'bearer', secret: 'probe-token' } } }),
+    ...readOf('drive', url, {
+      health: '/status',
+      auth: { ...auth, discovery: { type: 'bearer', secret: 'probe-token' } },
+    }),
     { kind: 'Entitlement', name: 'drive', capabilities: ['drive.read'] },
     ...['desktop', 'other'].map((name) => ({ kind: 'Client', name, entitlements: ['drive'] })),
   ];

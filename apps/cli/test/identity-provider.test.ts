@@ -10,7 +10,9 @@ const busUrl = 'http://127.0.0.1:8080';
 test('a token outlives a restart of the provider, whose keys only their owner can read', async () => {
   const dataDir = temporaryFolder();
   await (await startIdentityProvider({ dataDir, busUrl })).close();
-  const { stdout } = await runCli(['token', 'app', '--user', 'ana', '--group', 'a', '--group', 'b', '--scope', 's'], { env: { MCPBUS_DATA: dataDir } });
+  const { stdout } = await runCli(['token', 'app', '--user', 'ana', '--group', 'a', '--group', 'b', '--scope', 's'], {
+    env: { MCPBUS_DATA: dataDir },
+  });
 
   const { issuer, close } = await startIdentityProvider({ dataDir, busUrl });
   const keys = createRemoteJWKSet(new URL(`${issuer}/jwks`));

@@ -66,7 +66,10 @@ export class TokenExchange {
   }
 }
 
-function grantFor({ issuer, value, claims }: AccessToken, { audience, scopes }: Exchange): [string, Record<string, string>] {
+function grantFor(
+  { issuer, value, claims }: AccessToken,
+  { audience, scopes }: Exchange,
+): [string, Record<string, string>] {
   if (issuer.settings.provider === 'entra') {
     // Entra's v2 endpoint reads the audience from the scopes, as all that comes before the last slash.
     const names = scopes.length > 0 ? scopes : ['.default'];

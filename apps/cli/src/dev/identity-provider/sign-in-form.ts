@@ -71,14 +71,14 @@ export function signInForm(provider: Provider, state: State, store: Store): Midd
     const granted = new provider.Grant({ accountId, clientId: String(params.client_id) });
     const scope = (params.scope as string | undefined) ?? '';
     granted.addOIDCScope(scope);
-    for (const resource of [params.resource ?? []].flat()) granted.addResourceScope(String(resource), scope);
+    for (const resource of [params.resource].flat() as string[]) granted.addResourceScope(resource, scope);
     return granted.save();
   }
 
   return async (ctx, next) => {
     if (ctx.path === '/interaction/unlock' && unlock(ctx, ctx.query.passcode))
       return ctx.redirect(`${state.busUrl}/console`);
-    if (!ctx.path.startsWith('/interaction/')) return void (await next());
+    if (!ctx.path.startsWith('/interaction/')) return next();
     await interact(ctx).catch(() => {
       ctx.status = 400;
       showPage(ctx, 'Sign-in failed', '<p role="alert">This link is no longer good. Start again.</p>');

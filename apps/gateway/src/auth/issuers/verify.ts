@@ -62,7 +62,9 @@ async function introspect(token: string, issuers: readonly Issuer[]): Promise<Ve
   const claims = await issuer
     .client()
     .then((client) =>
-      tokenIntrospection(client, token, { token_type_hint: 'access_token' }).catch((error: unknown) => issuer.unavailable(error)),
+      tokenIntrospection(client, token, { token_type_hint: 'access_token' }).catch((error: unknown) =>
+        issuer.unavailable(error),
+      ),
     )
     .finally(() => issuer.introspections--);
   if (!claims.active) throw new Refusal('The token is not active.');
