@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { durationMs, fields } from '#documents';
 import { byteSize, section } from '#service';
 
 export const gatewaySettings = section(
@@ -31,6 +32,15 @@ export const gatewaySettings = section(
         .min(4)
         .default(8192)
         .describe('The most requests in flight on one replica. One client gets a quarter.'),
+      streams: z
+        .int()
+        .min(4)
+        .default(65_536)
+        .describe('The most streams of notices and resource subscriptions on one replica. One client gets a quarter.'),
+      taskAfter: fields.duration
+        .transform(durationMs)
+        .prefault('1s')
+        .describe('A call that takes longer becomes a task, if its client has the tasks extension.'),
       bytes: byteSize
         .prefault('256 MiB')
         .describe('The most request bytes in flight on one replica. One client gets a quarter.'),

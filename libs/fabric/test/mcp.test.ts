@@ -9,6 +9,8 @@ import { startFabric, type TestFabric } from './support/fabric.ts';
 import { startLegacyUpstream, startModernUpstream } from './support/mcp-servers.ts';
 
 const waiting = { begun: 0, aborted: 0 };
+const servers: LegacyServer[] = [];
+const laterTools: string[] = [];
 
 function withTools<Server>(server: any, shape: (fields: z.ZodRawShape) => unknown): Server {
   const region = z.string().meta({ 'x-mcp-header': 'Region' });
@@ -21,7 +23,9 @@ function withTools<Server>(server: any, shape: (fields: z.ZodRawShape) => unknow
     return new Promise(() => (context.mcpReq ?? context).signal.addEventListener('abort', () => waiting.aborted++));
   });
   server.registerResource('memo', 'up://memo', {}, () => ({ contents: [{ uri: 'up://memo', text: 'hello' }] }));
-  return server;
+  for (const name of laterTools) server.registerTool(name, {}, () => ({ content: [] }));
+  if (server instanceof LegacyServer) servers.push(server);
+  return server as Server;
 }
 const legacy = () => withTools<LegacyServer>(new LegacyServer({ name: 'old', version: '1' }), (fields) => fields);
 const modern = () => withTools<ModernServer>(new ModernServer({ name: 'new', version: '1' }), z.object);
@@ -52,6 +56,7 @@ beforeAll(async () => {
     auth: { type: 'exchange', audience: 'up' },
   };
   fabric = await startFabric({
+    config: { fabric: { probeEvery: '1h' } },
     documents: [
       ...documents,
       personal,
@@ -133,13 +138,34 @@ test("one user's session never serves another", async () => {
   expect(ann).not.toBe(bob);
 });
 
-test('a result is passed on as text only if that text is the whole result', () => {
+test.each(['sse', 'modern'])('a server (%s) that says its tools have changed is probed again at once', async (name) => {
+  const reports = fabric.registry.watchBackends({})[Symbol.asyncIterator]();
+  const listed = async (tool: string) => {
+    while (
+      !(await reports.next()).value.reports
+        .find(({ backend }: any) => backend === name)
+        ?.listingJson.includes(`"${tool}"`)
+    );
+  };
+  await listed('add');
+  const announce = () => {
+    if (name === 'modern') upstreams.modern.handler.notify.toolsChanged();
+    else for (const server of servers) server.sendToolListChanged();
+  };
+  for (const server of servers) server.registerTool(`new_${name}`, {}, () => ({ content: [] }));
+  laterTools.push(`new_${name}`);
+  const timer = setInterval(announce, 50);
+  await listed(`new_${name}`).finally(() => clearInterval(timer));
+  await reports.return?.();
+});
+
+test('a result is passed on as text only if that text is the whole result', async () => {
   const pieces = fc.constantFrom('{', '}', '{}', ',"id":2', ',"result":', '"a":1', ',"jsonrpc":"2.0"', '"', ' ');
   const middle = fc.oneof(
     fc.array(pieces).map((all) => all.join('')),
     fc.json(),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(middle, fc.boolean(), (inner, first) => {
       const text = first ? `{"result":${inner},"jsonrpc":"2.0","id":1}` : `{"jsonrpc":"2.0","id":1,"result":${inner}}`;
       const resultText = readMessage(text)?.resultText;

@@ -1,21 +1,22 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
-import { correlationFrom, withCorrelation } from '#correlation';
 import { RpcError } from '#rpc';
 import { limitsSettings, ServiceContext } from '#service';
 import { type Agent, AuthenticationError, Authenticator } from '../auth/index.ts';
 import { announcedSize, type BodyLimits, readBody } from './body.ts';
-import { Calls } from './calls.ts';
 import { ErrorCode, McpError, tryAgain } from './errors.ts';
 import { Gatekeeper } from './gatekeeper.ts';
-import { discovery, initialization } from './handshake.ts';
-import { Lists } from './lists.ts';
+import { HeldCalls } from './held/held-calls.ts';
 import { Load } from './load.ts';
-import { idOf, readMessage } from './message.ts';
+import { idOf, MODERN_VERSION, readMessage } from './message.ts';
+import { Methods } from './methods.ts';
 import { Reply } from './reply.ts';
 import type { McpRequest } from './request.ts';
+import { SessionStreams } from './streams/session-streams.ts';
+import { Streams } from './streams/streams.ts';
+import { Telemetry } from './telemetry.ts';
 
-/** `/mcp`, for both eras of the protocol. A method that is not named here is refused; nothing is ever forwarded. */
+/** `/mcp`, for both eras of the protocol. */
 @Injectable()
 export class McpEndpoint {
   readonly #limits: BodyLimits;
@@ -25,8 +26,11 @@ export class McpEndpoint {
     private readonly authenticator: Authenticator,
     private readonly load: Load,
     private readonly gatekeeper: Gatekeeper,
-    private readonly lists: Lists,
-    private readonly calls: Calls,
+    private readonly methods: Methods,
+    private readonly streams: Streams,
+    private readonly sessionStreams: SessionStreams,
+    private readonly held: HeldCalls,
+    private readonly telemetry: Telemetry,
   ) {
     this.#limits = context.config.get(limitsSettings);
   }
@@ -38,16 +42,26 @@ export class McpEndpoint {
       const caller = { identityJson: agent?.identityJson ?? '', domain };
       // A stranger's body is read only where something is public.
       if (!agent) await this.gatekeeper.recognize({ http, caller });
-      if (http.method !== 'POST')
-        throw new McpError(405, ErrorCode.invalidRequest, 'Use POST.', { headers: { allow: 'POST' } });
-      await this.#receive(http, agent, caller, reply);
+      if (http.method === 'POST') await this.#receive(http, agent, caller, reply);
+      else if (opensStream(http)) await this.sessionStreams.open({ http, agent, caller, reply });
+      else throw new McpError(405, ErrorCode.invalidRequest, 'Use POST.', { headers: { allow: 'POST' } });
     } catch (error) {
-      if (!response.headersSent) reply.error(this.#explain(error));
+      const refusal = this.#explain(error);
+      if (refusal.status === 401) this.telemetry.unauthenticated.add(1);
+      if (!reply.isOver) reply.error(refusal);
     }
   }
 
   /** Ends the long-lived streams, so that their callers open them again on another replica. */
-  closeStreams(): void {}
+  closeStreams(): void {
+    this.streams.closeAll();
+    this.held.abandonQuestions();
+  }
+
+  /** Resolves when the calls that no connection waits for have ended too: tasks, and writes whose caller hung up. */
+  finishCalls(): Promise<void> {
+    return this.load.idle();
+  }
 
   async #receive(
     http: IncomingMessage,
@@ -64,47 +78,13 @@ export class McpEndpoint {
       reply.id = idOf(body);
       const message = readMessage(body, http.headers);
       reply.modern = message.modern;
-      const correlation = correlationFrom({
-        traceparent: message.meta.traceparent ?? http.headers.traceparent,
-        correlationId: message.meta['mcpbus/correlationId'] ?? http.headers['x-correlation-id'],
-      });
-      await withCorrelation(correlation, () => this.#route({ http, agent, caller, message, reply, receivedAtMs }));
+      const request = { http, agent, caller, message, reply, receivedAtMs };
+      const serve = this.methods.find(message);
+      if (serve) await this.telemetry.observe(request, message.method, () => serve(request));
+      else await this.telemetry.observe(request, 'other', () => this.methods.serveOther(request));
     } finally {
       this.load.leave(client, size);
     }
-  }
-
-  #route(request: McpRequest): Promise<void> {
-    switch (request.message.id === undefined ? undefined : request.message.method) {
-      case 'tools/call':
-      case 'resources/read':
-      case 'prompts/get':
-        return this.calls.answer(request);
-      case 'tools/list':
-      case 'resources/list':
-      case 'resources/templates/list':
-      case 'prompts/list':
-        return this.lists.answer(request);
-      default:
-        return this.#answerHere(request);
-    }
-  }
-
-  /** The methods that concern no capability. */
-  async #answerHere(request: McpRequest): Promise<void> {
-    await this.gatekeeper.recognize(request);
-    const {
-      reply,
-      message: { id, method, params, modern },
-    } = request;
-    if (id === undefined) {
-      if (method.startsWith('notifications/')) return reply.accepted();
-      throw new McpError(400, ErrorCode.invalidRequest, 'A request needs an id.');
-    }
-    if (modern && method === 'server/discover') return reply.result(discovery());
-    if (!modern && method === 'initialize') return reply.result(initialization(params));
-    if (!modern && method === 'ping') return reply.result({ text: '' });
-    throw new McpError(modern ? 404 : 200, ErrorCode.methodNotFound, 'Method not found.');
   }
 
   #explain(error: unknown): McpError {
@@ -117,4 +97,10 @@ export class McpEndpoint {
     this.context.log.error({ err: error }, 'a request failed');
     return new McpError(500, ErrorCode.internal, 'Internal error.');
   }
+}
+
+/** Only the session-based revisions have a GET stream. */
+function opensStream({ method, headers }: IncomingMessage): boolean {
+  const wantsEvents = headers.accept?.includes('text/event-stream') === true;
+  return method === 'GET' && wantsEvents && headers['mcp-protocol-version'] !== MODERN_VERSION;
 }

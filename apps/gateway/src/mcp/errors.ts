@@ -7,6 +7,7 @@ export const ErrorCode = {
   invalidParams: -32602,
   internal: -32603,
   headerMismatch: -32020,
+  missingCapability: -32021,
   unsupportedVersion: -32022,
   // The bus's own, outside the range that JSON-RPC and MCP reserve.
   unauthenticated: -31001,

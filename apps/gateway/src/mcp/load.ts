@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import type { Cancellation } from '#rpc';
 import { limitsSettings, ServiceContext } from '#service';
 import { gatewaySettings } from '../settings.ts';
 import { tryAgain } from './errors.ts';
+import type { McpRequest } from './request.ts';
 
 interface Usage {
   calls: number;
@@ -15,9 +17,14 @@ export class Load {
   readonly #byClient = new Map<string, Usage>();
   readonly #limit: Usage;
   readonly #share: Usage;
+  readonly #streamsByClient = new Map<string, number>();
+  readonly #maxStreams: number;
+  #streams = 0;
+  #onIdle: (() => void) | undefined;
 
   constructor({ config }: ServiceContext) {
-    const { calls, bytes } = config.get(gatewaySettings);
+    const { calls, bytes, streams } = config.get(gatewaySettings);
+    this.#maxStreams = streams;
     this.#share = { calls: calls / 4, bytes: Math.max(bytes / 4, config.get(limitsSettings).request) };
     this.#limit = { calls, bytes: this.#share.bytes * 4 };
   }
@@ -38,6 +45,29 @@ export class Load {
     add(usage, -1, -bytes);
     add(this.#total, -1, -bytes);
     if (usage.calls === 0) this.#byClient.delete(client);
+    if (this.#total.calls === 0) this.#onIdle?.();
+  }
+
+  /** Counts a long-lived stream, or a subscription, until it ends. */
+  holdStream({ agent }: Pick<McpRequest, 'agent'>, until: Cancellation): void {
+    const client = agent?.identity.clientId ?? '';
+    const count = (change: number): void => {
+      const own = (this.#streamsByClient.get(client) ?? 0) + change;
+      this.#streams += change;
+      if (own === 0) this.#streamsByClient.delete(client);
+      else this.#streamsByClient.set(client, own);
+    };
+    const share = Math.floor(this.#maxStreams / 4);
+    if ((this.#streamsByClient.get(client) ?? 0) >= share) {
+      throw tryAgain(429, `This client is at its limit of ${share} streams and subscriptions.`);
+    }
+    if (this.#streams >= this.#maxStreams) throw tryAgain(503, 'The gateway is at its limit of streams.');
+    count(1);
+    until.onCancel(() => count(-1));
+  }
+
+  async idle(): Promise<void> {
+    if (this.#total.calls > 0) await new Promise<void>((resolve) => (this.#onIdle = resolve));
   }
 }
 

@@ -1,16 +1,30 @@
 import { Module } from '@nestjs/common';
 import { AuthModule } from '../auth/index.ts';
-import { Calls } from './calls.ts';
-import { Dispatcher } from './dispatcher.ts';
+import { Audiences } from './calls/audiences.ts';
+import { Calls } from './calls/calls.ts';
+import { Dispatcher } from './calls/dispatcher.ts';
+import { Settlements } from './calls/settlements.ts';
 import { McpEndpoint } from './endpoint.ts';
 import { Gatekeeper } from './gatekeeper.ts';
+import { HeldCalls } from './held/held-calls.ts';
+import { Rounds } from './held/rounds.ts';
+import { Tasks } from './held/tasks.ts';
 import { Lists } from './lists.ts';
 import { Load } from './load.ts';
+import { Methods } from './methods.ts';
 import { Recorder } from './recorder.ts';
-import { Settlements } from './settlements.ts';
+import { Replicas } from './replicas.ts';
+import { Sessions } from './sessions.ts';
+import { SessionStreams } from './streams/session-streams.ts';
+import { Streams } from './streams/streams.ts';
+import { Subscriptions } from './streams/subscriptions.ts';
+import { Views } from './streams/views.ts';
+import { Telemetry } from './telemetry.ts';
 
-@Module({
-  imports: [AuthModule],
-  providers: [McpEndpoint, Load, Gatekeeper, Lists, Calls, Dispatcher, Recorder, Settlements],
-})
+const edge = [McpEndpoint, Methods, Load, Gatekeeper, Lists, Recorder, Sessions, Replicas, Telemetry];
+const calls = [Calls, Audiences, Dispatcher, Settlements];
+const held = [HeldCalls, Rounds, Tasks];
+const streams = [Streams, SessionStreams, Subscriptions, Views];
+
+@Module({ imports: [AuthModule], providers: [...edge, ...calls, ...held, ...streams] })
 export class McpModule {}

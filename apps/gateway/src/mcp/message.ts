@@ -5,6 +5,8 @@ import { ErrorCode, McpError } from './errors.ts';
 export const MODERN_VERSION = '2026-07-28';
 export const LEGACY_VERSIONS: readonly string[] = ['2025-11-25', '2025-06-18', '2025-03-26'];
 
+export const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
+export const LOG_LEVEL_KEY = 'io.modelcontextprotocol/logLevel';
 const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
 const CAPABILITIES_KEY = 'io.modelcontextprotocol/clientCapabilities';
 const MAX_ID_LENGTH = 256;
@@ -14,11 +16,14 @@ const NAMED_BY = new Map([
   ['tools/call', 'name'],
   ['prompts/get', 'name'],
   ['resources/read', 'uri'],
+  ['tasks/get', 'taskId'],
+  ['tasks/update', 'taskId'],
+  ['tasks/cancel', 'taskId'],
 ]);
 
 export type RequestId = string | number | ExactNumber;
 
-/** A request, or a notification if it has no id. */
+/** A request; a notification if it has no id; or a client's response to a question, which has no method. */
 export interface Message {
   readonly id: RequestId | undefined;
   readonly method: string;
@@ -26,6 +31,17 @@ export interface Message {
   readonly meta: JsonObject;
   /** It speaks revision 2026-07-28, and not one with sessions. */
   readonly modern: boolean;
+  readonly response?: JsonObject;
+}
+
+/** What the client of a 2026-07-28 request says that it can do. */
+export function capabilitiesOf({ meta }: Message): JsonObject {
+  return meta[CAPABILITIES_KEY] as JsonObject;
+}
+
+export function takesTasks(message: Message): boolean {
+  const extensions = message.modern && capabilitiesOf(message).extensions;
+  return isJsonObject(extensions) && extensions[TASKS_EXTENSION] !== undefined;
 }
 
 /** The id to answer with, even if the rest of the body is wrong. */
@@ -39,6 +55,7 @@ export function idOf(body: Json): RequestId | undefined {
 /** Reads a body as one message of either era. The body decides everything; headers only have to agree with it. */
 export function readMessage(body: Json, headers: IncomingHttpHeaders): Message {
   if (Array.isArray(body)) throw invalidRequest('Batches are not accepted. Send one message a request.');
+  if (isResponse(body)) return { id: idOf(body), method: '', params: {}, meta: {}, modern: false, response: body };
   if (!isJsonObject(body) || body.jsonrpc !== '2.0' || typeof body.method !== 'string') {
     throw invalidRequest('The body is not a JSON-RPC 2.0 request.');
   }
@@ -57,6 +74,10 @@ export function readMessage(body: Json, headers: IncomingHttpHeaders): Message {
   checkHeaders(message, headers);
   checkVersion(message, headers);
   return message;
+}
+
+function isResponse(body: Json): body is JsonObject & { method: never } {
+  return isJsonObject(body) && body.method === undefined && (isJsonObject(body.result) || isJsonObject(body.error));
 }
 
 function checkEnvelope({ meta }: Message): void {

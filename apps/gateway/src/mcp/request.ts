@@ -14,3 +14,9 @@ export interface McpRequest {
   readonly reply: Reply;
   readonly receivedAtMs: number;
 }
+
+/** Whose a held call or a session is. It stays the same when they renew their token. */
+export function ownerOf({ agent, caller }: Pick<McpRequest, 'agent' | 'caller'>): string {
+  const { issuer, clientId, subject, user } = agent?.identity ?? {};
+  return JSON.stringify([issuer, clientId, subject, user?.name, caller.domain]);
+}

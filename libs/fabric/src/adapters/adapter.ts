@@ -16,9 +16,9 @@ export interface Adapter {
   prepare(capability: Capability): Operation;
   /**
    * Rejects if the backend is not well. An MCP server resolves with what it lists: with `asks`, what it lists for a
-   * client that can answer questions.
+   * client that can answer questions. It calls `changed` if it later says that its lists have changed.
    */
-  probe(attempt: Attempt, asks?: boolean): Promise<JsonObject | void>;
+  probe(attempt: Attempt, asks?: boolean, changed?: () => void): Promise<JsonObject | void>;
   /** For a backend that reports changes to a resource. Settles when it no longer does. */
   watch?(capability: Capability, call: BackendCall, attempt: Attempt, watcher: Watcher): Promise<void>;
   /** Comes after the last call has ended. */

@@ -17,6 +17,8 @@ type Report = MessageInitShape<typeof BackendReportSchema>;
 
 const PROBE_TIMEOUT_MS = 8000;
 const RECHECK_UNHEALTHY_MS = 2000;
+/** However often a server says that its lists have changed. */
+const LEAST_GAP_MS = 500;
 
 /** Probes backends for the registry, which is the only way to one that needs no permit. */
 @Injectable()
@@ -80,13 +82,18 @@ export class Health {
     );
     const isStale = (): boolean => this.context.until.cancelled || this.definitions.current !== current;
     while (!isStale()) {
-      const report = await probe(link, asks);
+      const changed = Promise.withResolvers<void>();
+      const report = await probe(link, asks, changed.resolve);
       if (this.#reports.has(link) && JSON.stringify(report) !== JSON.stringify(this.#reports.get(link))) {
         this.#reports.set(link, report);
         this.#publish();
       }
       const { probeEvery } = link.settings;
-      await sleep(report.healthy ? probeEvery : Math.min(probeEvery, RECHECK_UNHEALTHY_MS), undefined, { ref: false });
+      const pause = (ms: number): Promise<void> => sleep(Math.min(ms, probeEvery), undefined, { ref: false });
+      await Promise.all([
+        pause(LEAST_GAP_MS),
+        Promise.race([pause(report.healthy ? Infinity : RECHECK_UNHEALTHY_MS), changed.promise]),
+      ]);
     }
   }
 
@@ -103,14 +110,16 @@ function objectivesIn(catalog: Catalog): [number, { backend: string }][] {
   return [...highest].map(([backend, percent]) => [percent / 100, { backend }]);
 }
 
-async function probe(link: Link, asks: boolean): Promise<Report> {
+async function probe(link: Link, asks: boolean, changed?: () => void): Promise<Report> {
   const backend = link.backend.name;
   let credential: Credential | undefined;
   try {
     credential = await link.credentials.forProbe();
     const adapter = await link.adapter();
     const limits = { timeoutMs: PROBE_TIMEOUT_MS, maxBytes: link.limits.result };
-    const listing = await briefly(credential ?? NO_CREDENTIAL, limits, (attempt) => adapter.probe(attempt, asks));
+    const listing = await briefly(credential ?? NO_CREDENTIAL, limits, (attempt) =>
+      adapter.probe(attempt, asks, changed),
+    );
     return { backend, healthy: true, listingJson: listing ? JSON.stringify(listing) : '' };
   } catch (error) {
     if (error instanceof BackendFailure && error.kind === 'unauthorized') {

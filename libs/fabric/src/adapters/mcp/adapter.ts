@@ -9,7 +9,7 @@ import { lackingFor } from './questions.ts';
 import { Requests } from './requests.ts';
 import type { Request, Session } from './session.ts';
 import { type Server, Sessions } from './sessions.ts';
-import { subscribe } from './subscriptions.ts';
+import { subscribe, watchLists } from './subscriptions.ts';
 
 const MAX_ROUNDS = 16;
 const CAN_ANSWER = { elicitation: { form: {}, url: {} }, sampling: {} };
@@ -39,8 +39,9 @@ export class McpAdapter implements Adapter {
     };
   }
 
-  async probe(attempt: Attempt, asks = false): Promise<JsonObject> {
+  async probe(attempt: Attempt, asks = false, changed?: () => void): Promise<JsonObject> {
     const session = await this.#sessions.shared(attempt);
+    if (changed) watchLists(session, changed);
     const listing = await listEverything(
       session.offers,
       (request) => this.#send(session, request, attempt),

@@ -30,13 +30,13 @@ function overHttp(url: string, healthPath: string | undefined, maxBytes: number)
   return {
     prepare: (capability) => mcp.prepare(capability),
     watch: (...all) => mcp.watch(...all),
-    async probe(attempt, asks) {
+    async probe(attempt, asks, changed) {
       if (healthPath) {
         const response = await origin.send({ method: 'GET', path: healthPath }, attempt);
         checkStatus(response);
         if (response.status >= 300) throw new Error(`${healthPath} answered with HTTP ${response.status}.`);
       }
-      return mcp.probe(attempt, asks);
+      return mcp.probe(attempt, asks, changed);
     },
     close: () => mcp.close().then(() => origin.close()),
   };

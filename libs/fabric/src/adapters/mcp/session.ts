@@ -84,8 +84,15 @@ export class Session {
   }
 
   /** Hears what the server says outside any request, until the session ends. */
-  listen(hear: Hear): Promise<void> {
-    return this.transport.listen(openEnded(this.credential, this.ended), hear, () => this.ended.cancel());
+  listen(hear: Hear, stopped: () => void = () => {}): Promise<void> {
+    return this.transport.listen(openEnded(this.credential, this.ended), hear, stopped);
+  }
+
+  /** The same in revision 2026-07-28, for the notices that `filter` names. Settles when the server stops. */
+  async listenFor(filter: JsonObject, hear: Hear, attempt = openEnded(this.credential, this.ended)): Promise<void> {
+    const members = `"notifications":${JSON.stringify(filter)}`;
+    this.load--; // Its silence is no sign of work.
+    await this.request({ method: 'subscriptions/listen', members, hear }, attempt).finally(() => this.load++);
   }
 
   /** Passes a server's notification or question to the caller, and answers what no caller may be asked. */

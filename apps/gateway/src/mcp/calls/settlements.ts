@@ -1,11 +1,10 @@
-import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import pRetry from 'p-retry';
 import { LedgerService } from '#proto/ledger/v1/ledger';
 import { ServiceContext } from '#service';
 import type { Answer } from './answer.ts';
-import type { Reply } from './reply.ts';
+import type { Delivery } from '../reply.ts';
 
 const RETRIES = { retries: Infinity, minTimeout: 100, maxTimeout: 1000, maxRetryTime: 3_600_000, unref: true };
 const SHUTDOWN_WAIT_MS = 5000;
@@ -17,8 +16,8 @@ export class Settlements implements OnModuleDestroy {
 
   constructor(private readonly context: ServiceContext) {}
 
-  settle(decision: string, answer: Answer, reply: Reply, deliveredAtMs: number): void {
-    const sending = this.#send(decision, answer, reply, deliveredAtMs).then(() => void this.#pending.delete(sending));
+  settle(decision: string, answer: Answer, delivery: Delivery | undefined): void {
+    const sending = this.#send(decision, answer, delivery).then(() => void this.#pending.delete(sending));
     this.#pending.add(sending);
   }
 
@@ -26,21 +25,9 @@ export class Settlements implements OnModuleDestroy {
     await Promise.race([Promise.all(this.#pending), sleep(SHUTDOWN_WAIT_MS, undefined, { ref: false })]);
   }
 
-  async #send(
-    decision: string,
-    { outcome, resultJson, notSent }: Answer,
-    { response }: Reply,
-    sentAtMs: number,
-  ): Promise<void> {
-    // An answer too large for the socket's buffer is delivered only when the last of it has left.
-    const isDelivered =
-      sentAtMs > 0 &&
-      (response.writableFinished ||
-        (await finished(response).then(
-          () => true,
-          () => false,
-        )));
-    const settlement = { decision, outcome, resultJson, notSent, deliveredAtMs: isDelivered ? sentAtMs : 0 };
+  async #send(decision: string, answer: Answer, delivery: Delivery | undefined): Promise<void> {
+    const { outcome, resultJson, notSent } = answer;
+    const settlement = { decision, outcome, resultJson, notSent, deliveredAtMs: await delivery?.() };
     const send = (): Promise<unknown> => this.context.peers.client(LedgerService).settle(settlement);
     await send()
       .catch(() => pRetry(send, RETRIES))
