@@ -7,6 +7,8 @@ function putOnPath(folder) {
   if (folder) process.env.PATH = folder + delimiter + process.env.PATH;
 }
 
+if (process.env.DEFERRED_CA_CERTS) process.env.NODE_EXTRA_CA_CERTS = process.env.DEFERRED_CA_CERTS;
+
 try {
   if (process.argv.includes('--with-postgres')) putOnPath(await provide(postgres));
   putOnPath(await provide(node));
