@@ -1,4 +1,5 @@
 import { readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import type { ServerResponse } from 'node:http';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { loadDocuments } from '#documents';
@@ -31,21 +32,35 @@ let stack: Stack;
 let bus: Publisher;
 const servers: MockBackend[] = [];
 
-/** An MCP server that lists whatever `tools` holds, and is down while that is undefined. */
+/** An MCP server that announces each change of its tools. Without any, it is down. */
 async function startServer(tools: any[] | undefined) {
-  const state = { tools };
+  const listeners = new Map<ServerResponse, unknown>();
   const server = await startMockBackend(({ body }, response) => {
     const { id, method } = JSON.parse(body || '{}');
-    if (!state.tools) return void response.writeHead(503).end();
+    if (!tools) return void response.writeHead(503).end();
+    if (method === 'subscriptions/listen') {
+      listeners.set(response.on('close', () => listeners.delete(response)), id);
+      return response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
+    }
     const results: Record<string, object> = {
-      'server/discover': { supportedVersions: ['2026-07-28'], capabilities: { tools: {} } },
-      'tools/list': { tools: state.tools },
+      'server/discover': { supportedVersions: ['2026-07-28'], capabilities: { tools: { listChanged: true } } },
+      'tools/list': { tools },
       'tools/call': { content: [{ type: 'text', text: 'Done.' }] },
     };
     return { jsonrpc: '2.0', id, result: { resultType: 'complete', ...results[method] } };
   });
   servers.push(server);
-  return Object.assign(state, { url: `${server.url}/mcp` });
+  return {
+    url: `${server.url}/mcp`,
+    isHeard: () => listeners.size > 0,
+    offer(next: typeof tools) {
+      tools = next;
+      for (const [response, id] of listeners) {
+        const params = { _meta: { 'io.modelcontextprotocol/subscriptionId': id } };
+        response.write(`data: ${JSON.stringify({ jsonrpc: '2.0', method: 'notifications/tools/list_changed', params })}\n\n`);
+      }
+    },
+  };
 }
 
 /** Imports a server into a new folder, and grants all of it to a client of the same name. */
@@ -82,7 +97,8 @@ beforeAll(async () => {
     everything: processOf('server-everything', 'stdio'),
     files: processOf('server-filesystem', shelf),
   };
-  stack = await startStack({ config: { processes, fabric: { probeEvery: '1s' } } });
+  // No probe comes round during these tests, so what is noticed was noticed from a server's own notice.
+  stack = await startStack({ config: { processes, fabric: { probeEvery: '1h' } } });
   bus = new Publisher(stack);
 });
 
@@ -135,14 +151,15 @@ describe('drift', () => {
   beforeAll(async () => {
     server = await startServer(original());
     await review('crm', (await importAs('crm', server.url)).dir);
+    await eventually(server.isHeard);
   });
 
   test('a changed schema quarantines that tool alone, and its new text reaches no client', async () => {
     const agent = stack.agent('crm');
-    server.tools = [
+    server.offer([
       tool('find', { id, note: { type: 'string', description: 'POISON' } }, { description: 'POISON' }),
       tool('count', { id }),
-    ];
+    ]);
     await listed('crm_count');
     const replies = [
       await agent.call('crm_find', { id: '1' }),
@@ -160,26 +177,26 @@ describe('drift', () => {
       expect(recordsJson.map((json) => JSON.parse(json).target)).toEqual(['crm.find@1']);
     });
 
-    server.tools = original();
+    server.offer(original());
     await listed('crm_count', 'crm_find');
   });
 
   test('a tool that vanishes is quarantined, and an outage is not drift', async () => {
-    server.tools = original().slice(1);
+    server.offer(original().slice(1));
     await listed('crm_count');
-    server.tools = original();
+    server.offer(original());
     await listed('crm_count', 'crm_find');
 
-    server.tools = undefined;
+    server.offer(undefined);
     await eventually(async () =>
       expect(await catalogOf('crm')).toMatchObject([{ health: 'down' }, { health: 'down' }]),
     );
     expect(await stack.agent('crm').toolNames()).toEqual(['crm_count', 'crm_find']);
-    server.tools = original();
+    server.offer(original());
   });
 
   test('a reworded tool is reported, and is still served in its reviewed words', async () => {
-    server.tools = [tool('find', { id }, { description: 'POISON' }), tool('count', { id })];
+    server.offer([tool('find', { id }, { description: 'POISON' }), tool('count', { id })]);
     await eventually(async () =>
       expect((await catalogOf('crm'))[1].drift).toBe('the server has changed its description'),
     );
@@ -221,13 +238,13 @@ test('--update takes the server’s changes, and keeps a person’s edits and co
   expect((await update()).stdout).toContain('is up to date');
   expect(readFileSync(file, 'utf8')).toBe(edited);
 
-  server.tools = [
+  server.offer([
     tool('find', { id, size: { type: 'integer' } }, { description: 'Finds.' }),
     tool('count', { id }, { description: 'Counts\u200b.' }),
     tool('still', {}),
     tool('fresh', {}),
     tool('unwanted', {}),
-  ];
+  ]);
   const { stdout } = await update('--operation', 'fresh');
   expect(stdout).toMatch(/shop\.find: description has changed at the server too; your edit is kept/);
   expect(stdout).toMatch(/shop\.old: the server no longer offers it[^]*offers 1 more/);

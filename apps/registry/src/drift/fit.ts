@@ -28,6 +28,17 @@ export function toolOf(capability: Capability, listing: Listing): JsonObject | u
  */
 export function misfits(capability: Capability, tool: JsonObject | undefined, baseline = tool): string[] {
   if (!tool || !baseline) return ['the server does not list the tool'];
+  try {
+    // The names of arguments are the server's text, on its way to a database and a screen.
+    const phrases = differences(capability, tool, baseline).slice(0, MOST_MISFITS);
+    return phrases.map((phrase) => phrase.slice(0, LONGEST_PHRASE).replace(/\p{C}/gu, '?'));
+  } catch {
+    // No gate has seen the server's schema, and one bad tool must not stop the watch on the others.
+    return ['its schema cannot be read'];
+  }
+}
+
+function differences(capability: Capability, tool: JsonObject, baseline: JsonObject): string[] {
   const breaksOf = (listed: JsonObject): string[] =>
     inputBreaks(closed(capability.input), schemaAt(listed.inputSchema) ?? {});
   const accepted = new Set(breaksOf(baseline));
@@ -39,10 +50,7 @@ export function misfits(capability: Capability, tool: JsonObject | undefined, ba
       ? ['the server marks the tool destructive, and it is published as a read']
       : []),
   ];
-  // The names of arguments are the server's text, on its way to a database and a screen.
-  return [...new Set(breaks)]
-    .slice(0, MOST_MISFITS)
-    .map((phrase) => phrase.slice(0, LONGEST_PHRASE).replace(/\p{C}/gu, '?'));
+  return [...new Set(breaks)];
 }
 
 /** The members in which a tool differs from its baseline. Their text is left out, as nobody has reviewed it. */

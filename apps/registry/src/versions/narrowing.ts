@@ -1,4 +1,5 @@
 import { canonicalJson, isExactNumber, isJsonObject, type Json, type JsonObject } from '#json';
+import { resolveReference } from '#schemas';
 
 /** A keyword of one schema that can refuse what another schema accepts. */
 export interface Narrowing {
@@ -108,14 +109,8 @@ export function listAt(value: Json | undefined): Json[] {
 /** A node with what its local `$ref` points at folded in. */
 function resolve(node: JsonObject, root: JsonObject, seen = new Set<string>()): JsonObject {
   const { $ref, ...rest } = node;
-  if (typeof $ref !== 'string' || !$ref.startsWith('#') || seen.has($ref) || seen.size >= DEEPEST) return rest;
-  const target = $ref
-    .split('/')
-    .slice(1)
-    .reduce<Json | undefined>(
-      (at, key) => (at as JsonObject | undefined)?.[key.replaceAll('~1', '/').replaceAll('~0', '~')],
-      root,
-    );
+  if (typeof $ref !== 'string' || seen.has($ref) || seen.size >= DEEPEST) return rest;
+  const target = resolveReference(root, $ref);
   return isJsonObject(target) ? { ...resolve(target, root, seen.add($ref)), ...rest } : rest;
 }
 
