@@ -39,7 +39,10 @@ async function startServer(tools: any[] | undefined) {
     const { id, method } = JSON.parse(body || '{}');
     if (!tools) return void response.writeHead(503).end();
     if (method === 'subscriptions/listen') {
-      listeners.set(response.on('close', () => listeners.delete(response)), id);
+      listeners.set(
+        response.on('close', () => listeners.delete(response)),
+        id,
+      );
       return response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
     }
     const results: Record<string, object> = {
@@ -57,7 +60,9 @@ async function startServer(tools: any[] | undefined) {
       tools = next;
       for (const [response, id] of listeners) {
         const params = { _meta: { 'io.modelcontextprotocol/subscriptionId': id } };
-        response.write(`data: ${JSON.stringify({ jsonrpc: '2.0', method: 'notifications/tools/list_changed', params })}\n\n`);
+        response.write(
+          `data: ${JSON.stringify({ jsonrpc: '2.0', method: 'notifications/tools/list_changed', params })}\n\n`,
+        );
       }
     },
   };

@@ -109,7 +109,7 @@ describe('a tool and its capability', () => {
   test.each([
     ['is not listed', undefined],
     ['needs an argument that cannot be given', tool({ a: string, b: string }, { required: ['b'] })],
-    ['has a malformed schema', tool({ a: { $ref: '#/%' } })],
+    ['has a malformed schema', tool({ a: string }, { required: [{ toString: 1 }] })],
     ['wants another type', tool({ a: integer })],
     ['is destructive, and published as a read', { ...tool({ a: string }), annotations: { destructiveHint: true } }],
   ])('never fit if the tool %s', (_, listed) => {
