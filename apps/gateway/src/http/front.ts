@@ -35,5 +35,5 @@ export async function openFront(
   });
 
   await app.listen({ ...hostAndPort(context.env.MCPBUS_HTTP_LISTEN ?? '0.0.0.0:8080'), backlog: 4096 });
-  return { app, close: () => drain(server, () => mcp.closeStreams()) };
+  return { app, close: () => drain(server, mcp) };
 }
