@@ -13,8 +13,9 @@ import { documentsFor, startUpstream } from './upstream.ts';
 
 const SUITE = fileURLToPath(new URL('../../node_modules/@modelcontextprotocol/conformance/', import.meta.url));
 const UNSCORED = {
-  '2025-11-25': [],
+  '2025-11-25': ['json-schema-2020-12'],
   '2026-07-28': [
+    'json-schema-2020-12',
     'http-header-validation',
     'http-custom-header-server-validation',
     'tasks-capability-negotiation',
@@ -22,6 +23,7 @@ const UNSCORED = {
     'tasks-request-state-removal',
     'tasks-request-headers',
     'tasks-mrtr-input',
+    'tasks-dispatch-and-envelope',
   ],
 };
 

@@ -135,6 +135,25 @@ export const TOOLS: Record<string, Item> = {
       needs({ ...(capabilities.sampling && { sample }), ...(capabilities.elicitation && { name }) }),
   },
 
+  json_schema_2020_12_tool: {
+    input: {
+      $schema: 'https://json-schema.org/draft/2020-12/schema',
+      type: 'object',
+      $defs: { address: { $anchor: 'addressDef', ...strings('street', 'city') } },
+      properties: {
+        ...strings('name', 'phone', 'email').properties,
+        address: { $ref: '#/$defs/address' },
+        contactMethod: { type: 'string', enum: ['phone', 'email'] },
+      },
+      allOf: [{ anyOf: [{ required: ['phone'] }, { required: ['email'] }] }],
+      if: { properties: { contactMethod: { const: 'phone' } }, required: ['contactMethod'] },
+      then: { required: ['phone'] },
+      else: { required: ['email'] },
+      additionalProperties: false,
+    },
+    run: () => says('Noted.'),
+  },
+
   greet: { input: strings('name'), run: ({ args }) => says(`Hello, ${args.name}!`) },
   slow_compute: {
     input: { type: 'object', properties: { seconds: { type: 'number' }, label: { type: 'string' } } },

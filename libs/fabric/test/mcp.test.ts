@@ -6,7 +6,7 @@ import { Cancellation } from '#rpc';
 import { eventually } from '../../../test/support/eventually.ts';
 import { readMessage } from '../src/adapters/mcp/messages.ts';
 import { startFabric, type TestFabric } from './support/fabric.ts';
-import { startLegacyUpstream, startModernUpstream } from './support/mcp-servers.ts';
+import { startLegacyUpstream, startModernUpstream, startOldestUpstream } from './support/mcp-servers.ts';
 
 const waiting = { begun: 0, aborted: 0 };
 const servers: LegacyServer[] = [];
@@ -37,6 +37,8 @@ beforeAll(async () => {
   upstreams.sse = await startLegacyUpstream(legacy);
   upstreams.json = await startLegacyUpstream(legacy, { jsonReplies: true, unknownStatus: 400 });
   upstreams.modern = await startModernUpstream(modern);
+  upstreams.oldest = await startOldestUpstream(legacy);
+  upstreams.elsewhere = await startOldestUpstream(legacy, upstreams.json.url);
   const documents = Object.entries(upstreams).flatMap(([backend, { url }]) => [
     { kind: 'Backend', name: backend, type: 'mcp', url },
     ...Object.entries({
@@ -69,12 +71,12 @@ afterAll(async () => {
   await Promise.all(Object.values(upstreams).map((upstream) => upstream.stop()));
 });
 
-describe.each(['sse', 'json', 'modern'])('behind the fabric: %s', (name) => {
+describe.each(['sse', 'json', 'modern', 'oldest'])('behind the fabric: %s', (name) => {
   test('the era is found once, however many calls come together', async () => {
     const calls = await Promise.all([1, 2, 3, 4].map((a) => fabric.call(`${name}.add`, { a })));
     expect(calls.map(({ text }) => JSON.parse(text).sum)).toEqual([2, 3, 4, 5]);
     expect(upstreams[name].got('server/discover')).toHaveLength(1);
-    expect(upstreams[name].got('initialize')).toHaveLength(name === 'modern' ? 0 : 1);
+    expect(upstreams[name].got('initialize')).toHaveLength({ modern: 0, oldest: 2 }[name] ?? 1);
   });
 
   test("the server's own _meta passes, but it cannot speak for the bus", async () => {
@@ -123,6 +125,15 @@ test.each(['sse', 'json'])('a session that has expired (%s) is opened again, eve
   const calls = await Promise.all([1, 2, 3].map((a) => fabric.call(`${name}.write`, { a })));
   expect(calls.map(({ outcome, isError }) => [outcome, isError])).toEqual(Array(3).fill(['allow', false]));
   expect(upstreams[name].got('initialize')).toHaveLength(opened + 1);
+});
+
+test('a server cannot send the fabric to another origin', async () => {
+  const before = upstreams.json.got('initialize').length;
+  expect(await fabric.probe('elsewhere')).toMatchObject({
+    healthy: false,
+    problem: expect.stringContaining('another origin'),
+  });
+  expect(upstreams.json.got('initialize')).toHaveLength(before);
 });
 
 test("one user's session never serves another", async () => {

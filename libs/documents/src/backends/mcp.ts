@@ -8,7 +8,7 @@ export const mcp = backendType({
     .strictObject({
       ...backendFields,
       type: z.literal('mcp').describe('An MCP server.'),
-      url: httpUrl.optional().describe('Its Streamable HTTP endpoint.'),
+      url: httpUrl.optional().describe('Its Streamable HTTP or SSE endpoint.'),
       process: name.optional().describe('In place of `url`: a stdio server that mcpbus.config.yaml declares.'),
       health: text.startsWith('/').optional().describe('A path that answers 2xx while the backend is healthy.'),
     })

@@ -49,7 +49,11 @@ export class Relay implements Conversation {
     // Where a mapping names the only fields that may leave, the backend's own words stay behind too.
     const mayQuote = this.#flight?.target.capability.result === undefined;
     if (method === 'notifications/progress' && this.wantsProgress && typeof progress === 'number') {
-      this.#queue(method, { progress, total, message: mayQuote ? message : undefined });
+      this.#queue(method, {
+        progress,
+        total: typeof total === 'number' ? total : undefined,
+        message: mayQuote ? message : undefined,
+      });
     }
     if (method === 'notifications/message' && mayQuote && this.logLevel) {
       if (LOG_LEVELS.indexOf(level as string) >= LOG_LEVELS.indexOf(this.logLevel)) {

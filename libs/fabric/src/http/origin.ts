@@ -50,6 +50,12 @@ export class HttpOrigin {
     });
   }
 
+  /** The path and query that a reference from the backend means, unless it points to another origin. */
+  pathTo(reference: string): string | undefined {
+    const url = URL.parse(reference, this.#origin + this.pathname);
+    return url?.origin === this.#origin ? url.pathname + url.search : undefined;
+  }
+
   async close(): Promise<void> {
     await Promise.all([this.#plain, ...this.#certified.values()].map(async (pool) => pool?.destroy()));
   }

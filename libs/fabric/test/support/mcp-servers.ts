@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import type { McpServer as LegacyServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { createMcpHandler, type McpServer as ModernServer } from '@modelcontextprotocol/server';
 
@@ -40,6 +41,26 @@ export async function startLegacyUpstream(
     await transport.handleRequest(request, response, body);
   });
   return { ...upstream, sessions };
+}
+
+/** A server of revision 2024-11-05. Its stream tells the client to post to `endpoint`. */
+export function startOldestUpstream(build: () => LegacyServer, endpoint = '/messages') {
+  const sessions = new Map<unknown, SSEServerTransport>();
+  return listen(async (request, response, body) => {
+    if (request.method === 'GET') {
+      if (!endpoint.startsWith('/')) {
+        return void response
+          .writeHead(200, { 'content-type': 'text/event-stream' })
+          .write(`event: endpoint\ndata: ${endpoint}\n\n`);
+      }
+      const transport = new SSEServerTransport(endpoint, response);
+      sessions.set(transport.sessionId, transport);
+      return build().connect(transport);
+    }
+    const transport = sessions.get(new URL(request.url!, 'http://upstream').searchParams.get('sessionId'));
+    if (!transport) return void response.writeHead(404).end('Not found');
+    await transport.handlePostMessage(request, response, body);
+  });
 }
 
 /** A server of the 2.x SDK that speaks only revision 2026-07-28. */

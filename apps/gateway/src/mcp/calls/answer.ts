@@ -30,11 +30,11 @@ export function render({ method, modern }: Message, id: string, answer: Answer):
   const decision = decisionJson(id, outcome, answer.detailsJson);
   // The bus's key comes last, so that it wins over a backend's key of the same name.
   const meta = `"_meta":{${membersThenComma(answer.metaJson)}"mcpbus/decision":${decision}}`;
-  if (resultJson) {
+  if (resultJson?.length) {
     const text = modern && method === 'resources/read' ? `${PRIVATE_AND_FRESH},${meta}` : meta;
     return { text, bytes: resultJson.subarray(1, -1) };
   }
-  const text = backendError?.message ?? answer.message ?? '';
+  const text = backendError?.message ?? answer.message ?? 'The backend answered with an error.';
   const lacksCapability = modern && backendError?.code === ErrorCode.missingCapability;
   if (method === 'tools/call' && !lacksCapability) {
     return { text: `"content":${JSON.stringify([{ type: 'text', text }])},"isError":true,${meta}` };

@@ -16,6 +16,8 @@ export interface Claim {
 }
 
 const MAX_KEPT_BYTES = 256 * 2 ** 20;
+/** A call that waits for answers holds a place at its backend, so one caller cannot leave many behind. */
+const MAX_UNANSWERED = 32;
 
 /** The calls that this replica holds, and the answers that wait to be fetched. */
 @Injectable()
@@ -27,6 +29,7 @@ export class HeldCalls {
     maxSize: MAX_KEPT_BYTES,
     sizeCalculation: ({ end }) => 4096 + (end && 'text' in end ? end.text.length : 0),
   });
+  readonly #byOwner = new Map<string, Set<HeldCall>>();
   readonly #taskAfterMs: number;
 
   constructor(private readonly context: ServiceContext) {
@@ -41,9 +44,16 @@ export class HeldCalls {
   }
 
   keep(call: HeldCall): HeldCall {
+    const own = this.#byOwner.get(call.owner) ?? new Set();
+    if (own.size >= MAX_UNANSWERED) {
+      const unanswered = [...own].filter(({ questions }) => questions.size > 0);
+      for (const oldest of unanswered.slice(0, 1 - MAX_UNANSWERED)) oldest.questions.abandon();
+    }
+    this.#byOwner.set(call.owner, own.add(call));
     this.#running.set(call.handle, call);
     call.onEnd = (unfetched) => {
       this.#running.delete(call.handle);
+      if (own.delete(call) && own.size === 0) this.#byOwner.delete(call.owner);
       if (unfetched) this.#ended.set(call.handle, call);
     };
     return call;

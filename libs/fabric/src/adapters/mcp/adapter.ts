@@ -1,10 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Capability } from '#documents';
 import { digestOf, isJsonObject, type Json, type JsonObject } from '#json';
+import { type Mirror, mirroredHeaders, mirrorsOf } from '#mirrors';
 import type { Adapter, Answer, Attempt, BackendCall, Operation, Watcher } from '../adapter.ts';
 import { BackendFailure } from '../failure.ts';
 import { listEverything } from './listing.ts';
 import type { Reply } from './messages.ts';
-import { mirrorsOf } from './mirrors.ts';
 import { lackingFor } from './questions.ts';
 import { Requests } from './requests.ts';
 import type { Request, Session } from './session.ts';
@@ -12,13 +13,15 @@ import { type Server, Sessions } from './sessions.ts';
 import { subscribe, watchLists } from './subscriptions.ts';
 
 const MAX_ROUNDS = 16;
+/** Some servers send the head of a stream only with its first event. */
+const STREAM_OPENS_MS = 250;
 const CAN_ANSWER = { elicitation: { form: {}, url: {} }, sampling: {} };
 
 /** A client of one MCP server, in either era. */
 export class McpAdapter implements Adapter {
   readonly #sessions: Sessions;
-  /** Each tool's schema as the server last listed it, which says what headers it wants. */
-  #schemas = new Map<Json | undefined, Json | undefined>();
+  /** The arguments that each tool wants in headers too, as the server last listed it. */
+  #mirrors = new Map<Json | undefined, Mirror[]>();
   #forAskers: { digest: string; listing: JsonObject } | undefined;
 
   constructor(server: Server) {
@@ -27,12 +30,13 @@ export class McpAdapter implements Adapter {
 
   prepare(capability: Capability): Operation {
     const requests = new Requests(capability);
+    const declared = mirrorsOf(capability.input);
     return async (call, attempt) => {
       const session = await this.#sessions.shared(attempt);
       const request = requests.for(call);
       if (!session.isModern && mayAsk(call)) return requests.answerTo(call, await this.#sendAlone(request, attempt));
       const mirrored = (): Record<string, string> =>
-        mirrorsOf(this.#schemas.get(requests.name) ?? capability.input, call.args);
+        mirroredHeaders(this.#mirrors.get(requests.name) ?? declared, call.args);
       const send = (one: Request): Promise<Reply> => this.#send(session, one, attempt, mirrored);
       const reply = await send(request);
       return needsInput(reply) ? supplyInput(requests, call, request, reply, send) : requests.answerTo(call, reply);
@@ -52,7 +56,7 @@ export class McpAdapter implements Adapter {
       throw error;
     });
     const tools = (listing.tools as Json[]).filter(isJsonObject);
-    this.#schemas = new Map(tools.map(({ name, inputSchema }) => [name, inputSchema]));
+    if (session.isModern) this.#mirrors = new Map(tools.map(({ name, inputSchema }) => [name, mirrorsOf(inputSchema)]));
     return asks && !session.isModern ? this.#listForAskers(listing, attempt) : listing;
   }
 
@@ -84,7 +88,8 @@ export class McpAdapter implements Adapter {
     const { roots: _, ...capabilities } = request.conversation?.capabilities ?? {};
     const conversation = request.conversation;
     return this.#sessions.exclusively(capabilities, attempt, async (session) => {
-      void session.listen((message) => session.receive(message, conversation)).catch(() => {});
+      const listening = session.listen((message) => session.receive(message, conversation)).catch(() => {});
+      await Promise.race([listening, sleep(STREAM_OPENS_MS, undefined, { ref: false })]);
       return session.request(request, attempt);
     });
   }

@@ -12,10 +12,11 @@ export function isEventStream({ status, headers }: HttpHead): boolean {
 export class EventStream {
   lastId: string | undefined;
   retryMs = 1000;
+  onEndpoint: ((reference: string) => void) | undefined;
   readonly #decoder = new StringDecoder();
   readonly #parser: EventSourceParser;
 
-  constructor(maxBytes: number, receive: (message: Reply) => void) {
+  constructor(maxBytes: number, receive: (message: Reply, bytes: number) => void) {
     this.#parser = createParser({
       maxBufferSize: maxBytes,
       onId: (id) => (this.lastId = id),
@@ -23,9 +24,10 @@ export class EventStream {
       onError: ({ type }) => {
         if (type === 'max-buffer-size-exceeded') throw BackendFailure.tooLarge(maxBytes);
       },
-      onEvent: ({ data }) => {
+      onEvent: ({ event, data }) => {
+        if (event === 'endpoint') return this.onEndpoint?.(data);
         const message = data ? readMessage(data) : undefined;
-        if (message) receive(message);
+        if (message) receive(message, data.length);
       },
     });
   }

@@ -1,35 +1,32 @@
 import { isJsonObject, type JsonObject } from '#json';
 import type { Attempt } from '../adapter.ts';
-import { CLIENT_INFO, LEGACY_VERSIONS, MODERN_VERSION } from './messages.ts';
+import { CLIENT_INFO, LEGACY_VERSIONS, MODERN_VERSION, NotUnderstood } from './messages.ts';
 import type { Session } from './session.ts';
 
-/** Tries to open a session in one era. Resolves with why the server declined, if it did. */
-export type Handshake = (session: Session, capabilities: JsonObject, attempt: Attempt) => Promise<string | undefined>;
+/** Opens a session in one era, or rejects with NotUnderstood. */
+export type Handshake = (session: Session, capabilities: JsonObject, attempt: Attempt) => Promise<void>;
 
 export const discover: Handshake = async (session, _capabilities, attempt) => {
   session.transport.version = MODERN_VERSION;
   const { result, error } = await session.request({ method: 'server/discover' }, attempt);
   const { supportedVersions, capabilities } = isJsonObject(result) ? result : ({} as JsonObject);
   if (!Array.isArray(supportedVersions) || !supportedVersions.includes(MODERN_VERSION)) {
-    return `server/discover got ${JSON.stringify(error?.message ?? supportedVersions)}`;
+    throw new NotUnderstood(`server/discover got ${JSON.stringify(error?.message ?? supportedVersions)}`);
   }
   if (isJsonObject(capabilities)) session.offers = capabilities;
-  return undefined;
 };
 
 export const initialize: Handshake = async (session, declared, attempt) => {
   const { transport } = session;
-  transport.version = undefined;
   const params = { protocolVersion: LEGACY_VERSIONS[0], capabilities: declared, clientInfo: CLIENT_INFO };
   const members = JSON.stringify(params).slice(1, -1);
   const { result, error } = await session.request({ method: 'initialize', members }, attempt);
   const { protocolVersion, capabilities } = isJsonObject(result) ? result : ({} as JsonObject);
   if (typeof protocolVersion !== 'string' || !/^\d{4}-\d\d-\d\d$/.test(protocolVersion)) {
-    return `initialize got ${JSON.stringify(error?.message ?? protocolVersion)}`;
+    throw new NotUnderstood(`initialize got ${JSON.stringify(error?.message ?? protocolVersion)}`);
   }
   // A session is of the older era whichever version it names.
   transport.version = LEGACY_VERSIONS.includes(protocolVersion) ? protocolVersion : LEGACY_VERSIONS[0];
   if (isJsonObject(capabilities)) session.offers = capabilities;
   await transport.tell('{"jsonrpc":"2.0","method":"notifications/initialized"}', attempt);
-  return undefined;
 };

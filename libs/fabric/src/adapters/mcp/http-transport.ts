@@ -5,7 +5,15 @@ import { checkStatus, type HttpHead, type HttpResponse } from '../../http/respon
 import type { Attempt } from '../adapter.ts';
 import { BackendFailure } from '../failure.ts';
 import { EventStream, isEventStream } from './event-stream.ts';
-import { type Hear, isReply, type Outgoing, readMessage, type Reply, type Transport } from './messages.ts';
+import {
+  type Hear,
+  isReply,
+  NotUnderstood,
+  type Outgoing,
+  readMessage,
+  type Reply,
+  type Transport,
+} from './messages.ts';
 
 /** How long a stream may stay open after its response, before its connection is given up. */
 const LINGER_MS = 1000;
@@ -141,5 +149,5 @@ function replyIn(response: HttpResponse, id: number): Reply {
   const message = readMessage(body.toString().trim());
   if (status >= 300) return { status, error: message?.error?.message ? message.error : { message: `HTTP ${status}` } };
   if (message && isReply(message) && (message.id === id || message.error)) return message;
-  throw new BackendFailure('no_answer', 'The backend answered with something that is no MCP response.');
+  throw new NotUnderstood(`a POST got HTTP ${status} with no response in it`);
 }

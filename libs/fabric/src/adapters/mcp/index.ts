@@ -8,6 +8,8 @@ import { Child } from './child.ts';
 import { discover, initialize } from './handshake.ts';
 import { HttpTransport } from './http-transport.ts';
 import { processesSettings } from './processes.ts';
+import type { Dialect } from './sessions.ts';
+import { SseTransport } from './sse-transport.ts';
 import { StdioTransport } from './stdio-transport.ts';
 
 const RESTART_AFTER_MS = 500;
@@ -20,13 +22,12 @@ export const openMcp: OpenAdapter<'mcp'> = (backend, context) => {
 function overHttp(url: string, healthPath: string | undefined, maxBytes: number): Adapter {
   const origin = new HttpOrigin(url);
   const connect = (): HttpTransport => new HttpTransport(origin, maxBytes);
-  const mcp = new McpAdapter({
-    connect,
-    handshakes: [discover, initialize],
-    shared: 1,
-    exclusive: Infinity,
-    restartAfterMs: 0,
-  });
+  const dialects: Dialect[] = [
+    { connect, handshake: discover },
+    { connect, handshake: initialize },
+    { connect: (unheard) => new SseTransport(origin, maxBytes, unheard), handshake: initialize },
+  ];
+  const mcp = new McpAdapter({ dialects, shared: 1, exclusive: Infinity, restartAfterMs: 0 });
   return {
     prepare: (capability) => mcp.prepare(capability),
     watch: (...all) => mcp.watch(...all),
@@ -53,9 +54,9 @@ function overStdio(
   if (!settings || (settings.domain ?? domain) !== domain) {
     throw new Error(`mcpbus.config.yaml declares no process ${name} for the domain ${domain}.`);
   }
+  const connect: Dialect['connect'] = (unheard) => new StdioTransport(new Child(settings, context), maxBytes, unheard);
   return new McpAdapter({
-    connect: (unheard) => new StdioTransport(new Child(settings, context), maxBytes, unheard),
-    handshakes: [initialize, discover],
+    dialects: [initialize, discover].map((handshake) => ({ connect, handshake })),
     shared: settings.instances,
     exclusive: settings.exclusive,
     restartAfterMs: RESTART_AFTER_MS,

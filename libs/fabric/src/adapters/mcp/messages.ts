@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { isJsonObject, type Json, type JsonObject, parseJson } from '#json';
 import type { Attempt } from '../adapter.ts';
+import { BackendFailure } from '../failure.ts';
 
 const manifest = createRequire(import.meta.url)('#package') as { version: string };
 
@@ -53,6 +54,13 @@ export interface Transport {
   /** Hears what belongs to no request. Resolves once it is listening; `ended` is called if that stops. */
   listen(attempt: Attempt, hear: Hear, ended: () => void): Promise<void>;
   close(attempt: Attempt): Promise<void>;
+}
+
+/** The server answered, but not in the dialect that it was spoken to in. */
+export class NotUnderstood extends BackendFailure {
+  constructor(readonly detail: string) {
+    super('no_answer', 'The backend answered with something that is no MCP response.', new Error(detail));
+  }
 }
 
 /** The two orders in which the SDKs write a response. */

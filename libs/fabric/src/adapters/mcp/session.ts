@@ -1,11 +1,11 @@
 import { currentCorrelation } from '#correlation';
 import { isJsonObject, type JsonObject } from '#json';
+import { encodeHeaderValue } from '#mirrors';
 import { Cancellation } from '#rpc';
 import type { Credential } from '../../credentials/credential.ts';
 import type { Attempt, Conversation } from '../adapter.ts';
 import { BackendFailure } from '../failure.ts';
 import { briefly, openEnded } from '../own-attempt.ts';
-import { headerValue } from './mirrors.ts';
 import { CLIENT_INFO, type Hear, type Message, META, MODERN_VERSION, type Reply, type Transport } from './messages.ts';
 import { lackingFor } from './questions.ts';
 
@@ -143,8 +143,8 @@ export class Session {
 
   #headers({ method, name, headers, idempotencyKey }: Request): Record<string, string> {
     const all: Record<string, string> = this.isModern ? { ...headers, 'mcp-method': method } : {};
-    if (this.isModern && name !== undefined) all['mcp-name'] = headerValue(name);
-    if (idempotencyKey) all['idempotency-key'] = headerValue(idempotencyKey);
+    if (this.isModern && name !== undefined) all['mcp-name'] = encodeHeaderValue(name);
+    if (idempotencyKey) all['idempotency-key'] = encodeHeaderValue(idempotencyKey);
     return all;
   }
 }

@@ -6,19 +6,24 @@ import type { Attempt } from '../adapter.ts';
 import { BackendFailure, beforeSending } from '../failure.ts';
 import { briefly } from '../own-attempt.ts';
 import type { Handshake } from './handshake.ts';
-import type { Hear, Transport } from './messages.ts';
+import { type Hear, NotUnderstood, type Transport } from './messages.ts';
 import { Session } from './session.ts';
+
+/** One way in which a server may speak. */
+export interface Dialect {
+  connect(unheard: Hear): Transport;
+  readonly handshake: Handshake;
+}
 
 /** How sessions with one server are made. */
 export interface Server {
-  connect(unheard: Hear): Transport;
   /** In the order in which to try them. */
-  readonly handshakes: readonly Handshake[];
+  readonly dialects: readonly Dialect[];
   /** How many sessions share the calls of one credential. */
   readonly shared: number;
   /** How many may be open for one call each. */
   readonly exclusive: number;
-  /** How long to wait after a session could not be opened, or was lost young. */
+  /** How long to wait after a session could not be opened. */
   readonly restartAfterMs: number;
 }
 
@@ -37,14 +42,14 @@ export class Sessions {
     dispose: ({ session }, _key, reason) => void (reason === 'evict' && session?.load === 0 && session.close()),
   });
   readonly #open = new Set<Session>();
-  #handshakes: readonly Handshake[];
+  #dialects: readonly Dialect[];
   #turn = 0;
   #exclusive = 0;
   #failure: { untilMs: number; error: BackendFailure } | undefined;
   #closed = false;
 
   constructor(private readonly server: Server) {
-    this.#handshakes = server.handshakes;
+    this.#dialects = server.dialects;
   }
 
   shared({ credential, cancellation }: Attempt): Session | Promise<Session> {
@@ -94,46 +99,35 @@ export class Sessions {
   async #start(credential: Credential, capabilities: JsonObject): Promise<Session> {
     if (this.#closed) throw BackendFailure.lost(false);
     if (this.#failure && Date.now() < this.#failure.untilMs) throw this.#failure.error;
-    let session: Session | undefined;
     try {
-      const started = (session = withCorrelation(undefined, () => this.#track(credential)));
-      await withCorrelation(undefined, () =>
-        briefly(credential, OPENING, (attempt) => this.#agree(started, capabilities, attempt)),
+      return await withCorrelation(undefined, () =>
+        briefly(credential, OPENING, (attempt) => this.#agree(capabilities, attempt)),
       );
-      return started;
     } catch (cause) {
-      void session?.close();
       if (cause instanceof BackendFailure && cause.kind === 'unauthorized') throw cause;
-      const error = new BackendFailure(
-        'not_sent',
-        'The backend cannot be reached.',
-        cause instanceof BackendFailure ? (cause.cause ?? cause) : cause,
-      );
+      const error = BackendFailure.lost(false, cause instanceof BackendFailure ? (cause.cause ?? cause) : cause);
       this.#failure = { untilMs: Date.now() + this.server.restartAfterMs, error };
       throw error;
     }
   }
 
-  #track(credential: Credential): Session {
-    const session = new Session((unheard) => this.server.connect(unheard), credential);
-    this.#open.add(session);
-    session.ended.onCancel(() => this.#open.delete(session));
-    return session;
-  }
-
-  /** The era that worked is tried first from then on. */
-  async #agree(session: Session, capabilities: JsonObject, attempt: Attempt): Promise<void> {
+  /** The dialect that worked is tried first from then on. */
+  async #agree(capabilities: JsonObject, attempt: Attempt): Promise<Session> {
     const refusals: string[] = [];
-    const handshakes = this.#handshakes;
-    for (const handshake of handshakes) {
-      const refusal = await handshake(session, capabilities, attempt).catch((error: unknown) => {
-        const isOddAnswer = error instanceof BackendFailure && error.kind === 'no_answer' && error.cause === undefined;
-        if (isOddAnswer && !attempt.cancellation.cancelled) return error.message;
-        throw error;
-      });
-      if (refusal === undefined)
-        return void (this.#handshakes = [handshake, ...handshakes.filter((other) => other !== handshake)]);
-      refusals.push(refusal);
+    for (const dialect of this.#dialects) {
+      if (this.#closed) break;
+      const session = new Session((unheard) => dialect.connect(unheard), attempt.credential);
+      this.#open.add(session);
+      session.ended.onCancel(() => this.#open.delete(session));
+      try {
+        await dialect.handshake(session, capabilities, attempt);
+        this.#dialects = [dialect, ...this.#dialects.filter((other) => other !== dialect)];
+        return session;
+      } catch (error) {
+        void session.close();
+        if (!(error instanceof NotUnderstood)) throw error;
+        refusals.push(error.detail);
+      }
     }
     throw new Error(`It does not answer as an MCP server: ${refusals.join('; ')}.`);
   }

@@ -1,20 +1,15 @@
-import { isJsonObject } from '#json';
 import { secretsIn, withoutSecrets } from '../../results/redaction.ts';
 import type { Attempt } from '../adapter.ts';
 import { BackendFailure } from '../failure.ts';
 import type { Child } from './child.ts';
 import { Lines } from './lines.ts';
-import { type Hear, isReply, META, type Outgoing, readMessage, type Reply, type Transport } from './messages.ts';
-
-interface Pending {
-  readonly attempt: Attempt;
-  readonly hear: Hear;
-  resolve(reply: Reply): void;
-  reject(failure: unknown): void;
-}
+import { type Hear, type Outgoing, readMessage, type Reply, type Transport } from './messages.ts';
+import { Switchboard } from './switchboard.ts';
 
 /** What may wait for a server that has stopped reading. */
 const MAX_UNREAD_BYTES = 32 * 2 ** 20;
+const ID_FIRST = /^\{(?:"jsonrpc": ?"2\.0", ?)?"id": ?(\d+)/;
+const ID_LAST = /"id": ?(\d+)(?:, ?"jsonrpc": ?"2\.0")?\}\s*$/;
 
 /** A message a line, over a child's standard input and output. */
 export class StdioTransport implements Transport {
@@ -22,40 +17,32 @@ export class StdioTransport implements Transport {
   readonly isNamed = false;
   readonly lost: Promise<void>;
   version: string | undefined;
-  readonly #pending = new Map<unknown, Pending>();
-  #hear: Hear | undefined;
-  #end: Error | undefined;
+  readonly #switchboard: Switchboard;
 
   constructor(
     private readonly child: Child,
     maxBytes: number,
-    /** Gets the server's requests while nobody listens, since each must be answered. */
-    private readonly unheard: Hear,
+    unheard: Hear,
   ) {
+    const switchboard = (this.#switchboard = new Switchboard(unheard));
     const lines = new Lines(
       maxBytes,
-      (line) => this.#receive(line),
-      (head, tail) => {
-        const id =
-          /^\{(?:"jsonrpc": ?"2\.0", ?)?"id": ?(\d+)/.exec(head) ??
-          /"id": ?(\d+)(?:, ?"jsonrpc": ?"2\.0")?\}\s*$/.exec(tail);
-        this.#take(Number(id?.[1]))?.reject(BackendFailure.tooLarge(maxBytes));
+      (line) => {
+        // A line that is no message is a server's stray output.
+        const message = readMessage(withoutSecrets(line, secretsIn(line, child.secrets)));
+        if (message) switchboard.route(message, line.length);
       },
+      (head, tail) =>
+        switchboard.fail(Number((ID_FIRST.exec(head) ?? ID_LAST.exec(tail))?.[1]), BackendFailure.tooLarge(maxBytes)),
     );
     child.process.stdout.on('data', (chunk: Buffer) => lines.feed(chunk));
-    this.lost = child.ended.then((end) => {
-      this.#end = end;
-      for (const id of this.#pending.keys()) this.#take(id)?.reject(BackendFailure.lost(true, end));
-    });
+    this.lost = child.ended.then((end) => switchboard.failAll(end));
   }
 
-  request({ id, text }: Outgoing, attempt: Attempt, hear: Hear): Promise<Reply> {
-    return new Promise((resolve, reject) => {
-      if (attempt.cancellation.cancelled) throw BackendFailure.lost(false);
-      this.#write(text);
-      this.#pending.set(id, { attempt, hear, resolve, reject });
-      attempt.cancellation.onCancel(() => this.#take(id)?.reject(BackendFailure.lost(true)));
-    });
+  async request({ id, text }: Outgoing, attempt: Attempt, hear: Hear): Promise<Reply> {
+    if (attempt.cancellation.cancelled) throw BackendFailure.lost(false);
+    this.#write(text);
+    return this.#switchboard.expect(id, attempt, hear);
   }
 
   async tell(text: string): Promise<void> {
@@ -63,7 +50,7 @@ export class StdioTransport implements Transport {
   }
 
   async listen(_: Attempt, hear: Hear, ended: () => void): Promise<void> {
-    this.#hear = hear;
+    this.#switchboard.hearOthers = hear;
     void this.lost.then(ended);
   }
 
@@ -73,34 +60,12 @@ export class StdioTransport implements Transport {
 
   #write(text: string): void {
     const { stdin } = this.child.process;
-    if (this.#end || !stdin.writable || stdin.writableLength > MAX_UNREAD_BYTES)
-      throw BackendFailure.lost(false, this.#end);
-    // Calls of one turn go out in one write.
-    if (!stdin.writableCorked) process.nextTick(() => stdin.uncork(), stdin.cork());
+    if (!stdin.writable || stdin.writableLength > MAX_UNREAD_BYTES) throw BackendFailure.lost(false);
+    if (!stdin.writableCorked) {
+      // Calls of one turn go out in one write.
+      stdin.cork();
+      process.nextTick(() => stdin.uncork());
+    }
     stdin.write(`${text}\n`);
-  }
-
-  /** A line that is no message is a server's stray output. */
-  #receive(line: string): void {
-    const message = readMessage(withoutSecrets(line, secretsIn(line, this.child.secrets)));
-    if (!message) return;
-    if (!isReply(message)) {
-      const { progressToken, _meta } = message.params ?? {};
-      const about = progressToken ?? (isJsonObject(_meta) ? _meta[`${META}subscriptionId`] : undefined);
-      return (this.#pending.get(about)?.hear ?? this.#hear ?? this.unheard)(message);
-    }
-    const pending = this.#take(message.id);
-    try {
-      pending?.attempt.count(line.length);
-      pending?.resolve(message);
-    } catch (failure) {
-      pending?.reject(failure);
-    }
-  }
-
-  #take(id: unknown): Pending | undefined {
-    const pending = this.#pending.get(id);
-    this.#pending.delete(id);
-    return pending;
   }
 }
