@@ -24,7 +24,7 @@ async function startStock() {
     server.register(path, handler, same, same, 'unary');
   serve('/acme.Stock/GetItem', ({ request, metadata }, answer) => ((seen.metadata = metadata), answer(null, request)));
   serve('/acme.Stock/Fail', (_, answer) => answer({ code: status.NOT_FOUND, details: 'No such item for t0p-secret' }));
-  serve('/acme.Stock/Hang', () => void seen.hung++);
+  serve('/acme.Stock/Hang', () => seen.hung++);
   serve('/acme.Stock/Large', (_, answer) => answer(null, Buffer.alloc(300_000)));
   serve('/grpc.health.v1.Health/Check', (_, answer) => answer(null, Buffer.from([8, seen.serving])));
   const port = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', ServerCredentials.createInsecure());

@@ -54,7 +54,7 @@ describe('a soap backend', () => {
       headers: { Locale: 'args.locale' },
     };
     fabric = await startFabric({
-      secrets: { password: 'p<ss', session: 's3ssion' },
+      secrets: { password: 'p<ss', session: 'a-long-s3ssion-id' },
       documents: [
         ...Object.entries(BACKENDS).flatMap(([name, more]) => [
           { kind: 'Backend', name, type: 'soap', url: mock.url, namespace: 'urn:acme', ...more },
@@ -110,7 +110,7 @@ describe('a soap backend', () => {
     expect(['wsse:Username', 'wsse:Password', 'Session'].map((name) => inside(body, name))).toEqual([
       'bus',
       'p&lt;ss',
-      '<Id>s3ssion</Id>',
+      '<Id>a-long-s3ssion-id</Id>',
     ]);
     expect(headers.authorization).toBeUndefined();
   });
@@ -124,6 +124,11 @@ describe('a soap backend', () => {
       .digest('base64');
     expect(inside(body, 'wsse:Password')).toBe(proof);
     expect(second.body).not.toContain(nonce);
+  });
+
+  test('a service that repeats a secret header does not give it away', async () => {
+    answering(envelope('<GetResponse><Seen>a-long-s3ssion-id</Seen></GetResponse>'));
+    expect((await fabric.call('text')).data).toEqual({ Seen: '[removed]' });
   });
 
   test('without its secret, nothing is sent', async () => {

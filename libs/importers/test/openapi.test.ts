@@ -121,6 +121,15 @@ test('Swagger 2: a base path, collection formats and form data', async () => {
   }
 });
 
+test('a quoted bound still binds, and a parameter in no known place is not dropped in silence', () => {
+  const { capabilities } = importAll(read(posting({ properties: { n: { type: 'integer', maximum: '9' } } })));
+  expect(capabilities.get('x').input.properties.n).toEqual({ type: 'integer', maximum: 9 });
+  const paths = { '/x': { get: { parameters: [{ name: 'q', in: 'qeury' }] } } };
+  expect(importAll(read({ openapi: '3.0.0', paths })).skipped).toEqual([
+    { id: 'GET /x', reason: expect.stringContaining('qeury') },
+  ]);
+});
+
 test('a remote reference is not fetched', async () => {
   const remote = await startMockBackend();
   const { skipped } = importAll(read(posting({ $ref: `${remote.url}/schema.json` })));

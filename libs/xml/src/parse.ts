@@ -22,7 +22,9 @@ export function parseXml(text: string): XmlElement {
   const parser = new SaxesParser({ xmlns: true });
   const open: XmlElement[] = [];
   let root: XmlElement | undefined;
-  const addText = (more: string) => void (open.length > 0 && (open.at(-1)!.text += more));
+  const addText = (more: string) => {
+    if (open.length > 0) open.at(-1)!.text += more;
+  };
 
   parser.on('error', ({ message }) => {
     throw new XmlError(`it is not well-formed XML at ${message}`);

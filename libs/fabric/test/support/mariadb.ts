@@ -34,7 +34,10 @@ export async function startMariaDb(): Promise<{ url: string; stop(): Promise<voi
   ];
   const server = spawn(findProgram('mariadbd')!, [...common, ...own, '--skip-name-resolve'], { stdio: 'ignore' });
   const exited = once(server, 'exit');
-  const stop = async () => void (server.kill('SIGKILL'), await exited);
+  const stop = async () => {
+    server.kill('SIGKILL');
+    await exited;
+  };
   const url = `mysql://bus:${password}@127.0.0.1:${port}/shop`;
   await eventually(async () => (await createConnection(url)).end()).catch(async (error) => {
     await stop();

@@ -25,7 +25,10 @@ export function addBody(request: Request, body: JsonObject): void {
     if (chosen && body.required === true) throw new Unsupported(`it needs a body with ${method}`);
     return;
   }
-  if (!chosen) return void (method !== 'DELETE' && (call.body = null));
+  if (!chosen) {
+    if (method !== 'DELETE') call.body = null;
+    return;
+  }
 
   const { type, format, media } = chosen;
   if (type !== 'application/json') call.contentType = type;

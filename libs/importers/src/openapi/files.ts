@@ -3,7 +3,7 @@ import { parseDocument, visit } from 'yaml';
 import { exactNumber, isJsonObject, parseJson, type Json, type JsonObject } from '#json';
 import { ImportError, localFile, readText, Unsupported } from '../source.ts';
 
-const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
+export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
 /** An API's description, and the local files that it refers to, each read when it is first needed. */
 export class ApiFiles {

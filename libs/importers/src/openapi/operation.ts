@@ -49,7 +49,12 @@ export function draftOperation(api: Api, method: string, written: string, operat
 }
 
 function isOffered({ name, in: place, required }: JsonObject, { keys }: Api): boolean {
-  if (name == null || !Object.hasOwn(PARTS, scalarText(place ?? ''))) return false;
+  if (place === 'path') return false;
+  if (name == null || !Object.hasOwn(PARTS, scalarText(place ?? ''))) {
+    throw new Unsupported(
+      `it has a parameter with "name: ${scalarText(name ?? '')}" and "in: ${scalarText(place ?? '')}"`,
+    );
+  }
   const lowerCase = scalarText(name).toLowerCase();
   if (keys.some((key) => key.in === place && scalarText(key.name ?? '').toLowerCase() === lowerCase)) return false;
   const isTheBuses =

@@ -1,9 +1,9 @@
-import { isExactNumber, isJsonObject, type Json, type JsonObject } from '#json';
+import { exactNumber, isExactNumber, isJsonObject, type Json, type JsonObject } from '#json';
 import { scalarText } from '#media';
 import { Definitions, objectOf, orNull, withPattern } from '../definitions.ts';
 import { plainText } from '../prose.ts';
 import { Unsupported } from '../source.ts';
-import { isReference, type ApiFiles } from './files.ts';
+import { isReference, JSON_NUMBER, type ApiFiles } from './files.ts';
 import { listOf, type Flattener } from './flatten.ts';
 
 const TYPES = new Set(['string', 'number', 'integer', 'boolean', 'array', 'object', 'null']);
@@ -103,7 +103,10 @@ function typesOf(schema: JsonObject): string[] {
 }
 
 /** The keywords that hold no schema. One that is malformed, as some in most real documents are, is left out. */
-function valuesOf(schema: JsonObject, types: string[]): JsonObject {
+function valuesOf(written: JsonObject, types: string[]): JsonObject {
+  const numbers = [...COUNTS, ...BOUNDS, ...(types.includes('integer') || types.includes('number') ? ['default'] : [])];
+  const quoted = numbers.filter((key) => typeof written[key] === 'string' && JSON_NUMBER.test(written[key]));
+  const schema = { ...written, ...Object.fromEntries(quoted.map((key) => [key, exactNumber(written[key] as string)])) };
   const values: JsonObject = {};
   // YAML reads an unquoted 1 or true as no string, whatever the type says.
   const typed = (value: Json) => (types.join() === 'string' && value !== null ? scalarText(value) : value);

@@ -3,6 +3,7 @@ import { isJsonObject } from '#json';
 import { scalarText } from '#media';
 import { parseXml, XmlError, XmlReader, type XmlElement } from '#xml';
 import { checkStatus, type HttpResponse } from '../../http/response.ts';
+import { secretsIn, withoutSecrets } from '../../results/redaction.ts';
 import type { Answer } from '../adapter.ts';
 import { BackendFailure } from '../failure.ts';
 import { httpError, textOf } from '../rest/answer.ts';
@@ -23,8 +24,10 @@ export function compileAnswer({ xml }: CallOf<'soap'>): (response: HttpResponse,
   };
   return (response, hidden) => {
     const answer = answerOf(response);
-    if (answer.kind !== 'error') return answer;
-    return { kind: 'error', text: hidden.reduce((text, secret) => text.replaceAll(secret, '[hidden]'), answer.text) };
+    if (answer.kind === 'error') return { kind: 'error', text: withoutSecrets(answer.text, hidden) };
+    if (answer.kind !== 'value' || hidden.length === 0) return answer;
+    const text = JSON.stringify(answer.value);
+    return { kind: 'json', text: withoutSecrets(text, secretsIn(text, hidden)) };
   };
 }
 

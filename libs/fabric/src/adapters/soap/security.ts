@@ -12,7 +12,7 @@ const writer = new XmlWriter();
 export interface Security {
   /** SOAP headers. */
   headers: string;
-  /** What they hold that a fault must not repeat. */
+  /** What they hold that an answer must not repeat. */
   hidden: string[];
   /** Without the HTTP credential, if the envelope carries it. */
   attempt: Attempt;

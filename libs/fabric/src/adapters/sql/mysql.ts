@@ -5,6 +5,8 @@ import { scalarText } from '#media';
 import { CONNECT_TIMEOUT_MS, type Database, type Server, type Session, type Table } from './driver.ts';
 
 const { Types, TypedParameter } = mysql;
+/** A call that gives up stays in the pool's queue, which must not grow without end while the server hangs. */
+const MAX_WAITING = 10_000;
 
 export function openMysql({ tls, connections, ...server }: Server): Database {
   const pool = mysql.createPool({
@@ -12,6 +14,7 @@ export function openMysql({ tls, connections, ...server }: Server): Database {
     ssl: tls && { ...tls, verifyIdentity: true },
     charset: 'utf8mb4',
     connectionLimit: connections,
+    queueLimit: MAX_WAITING,
     connectTimeout: CONNECT_TIMEOUT_MS,
     // The first would let a server read the fabric's files.
     flags: ['-LOCAL_FILES', '-MULTI_STATEMENTS'],
