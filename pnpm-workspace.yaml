@@ -6,7 +6,9 @@ allowBuilds:
   '@prisma/engines': false
   '@swc/core': false
   '@parcel/watcher': false
+  cpu-features: false
   nx: false
   prisma: false
   protobufjs: false
+  ssh2: false
   unrs-resolver: false
