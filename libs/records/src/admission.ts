@@ -47,7 +47,7 @@ export interface BudgetCharge {
   readonly name: string;
   /** Whose share of the budget this is: the value of `per`. */
   readonly per: string;
-  /** Decimals, not negative. */
+  /** Decimals, with no sign or exponent. */
   readonly amount: string;
   readonly max: string;
   readonly windowMs: number;

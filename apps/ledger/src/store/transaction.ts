@@ -51,7 +51,7 @@ export class Transaction {
   }
 }
 
-/** Turns rows into one array for each column, as `unnest` takes them. */
+/** Turns rows into one array for each column, as `unnest` takes them. It fills a short one with nulls. */
 export function columnsOf<Row>(rows: readonly Row[], ...names: (keyof Row)[]): unknown[][] {
-  return names.map((name) => rows.map((row) => row[name]));
+  return names.map((name) => (rows.some((row) => row[name] !== null) ? rows.map((row) => row[name]) : []));
 }

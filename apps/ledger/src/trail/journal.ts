@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { type CallRecord, GENESIS, link, type Outcome, Signer } from '#records';
 import { addToRollups } from '../reports/rollups.ts';
+import { runsOf } from '../runs.ts';
 import { Store } from '../store/store.ts';
 import type { Transaction } from '../store/transaction.ts';
 import { indexOf } from './block-index.ts';
-import { packLines, runsOf } from './block-lines.ts';
+import { packLines } from './block-lines.ts';
 import { type Entry, entryOfLine } from './entry.ts';
 
 const BLOCK_RECORDS = 500;

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { BlockSignature, StoredRecord } from '#records';
+import { runsOf } from '../runs.ts';
 import { Store } from '../store/store.ts';
-import { runsOf, unpackLines } from './block-lines.ts';
+import { unpackLines } from './block-lines.ts';
 import { uuidOf } from './entry.ts';
 import type { Selection } from './selection.ts';
 

@@ -4,6 +4,7 @@ import { withCorrelation } from '#correlation';
 import type { AdmissionAnswer } from '#records';
 import { type Cancellation, Code, RpcError } from '#rpc';
 import { ServiceContext } from '#service';
+import { runsOf } from '../runs.ts';
 import { ledgerSettings } from '../settings.ts';
 import { Store } from '../store/store.ts';
 import { Webhooks } from '../webhooks/webhooks.ts';
@@ -18,6 +19,8 @@ interface Queued<Item, Answer> {
 }
 
 const BATCH_SIZE = 256;
+const BATCH_BYTES = 8 * 2 ** 20;
+const LINGER_MS = 10;
 /** How often a waiting retry asks again, in case another replica has settled the call that it waits for. */
 const ASK_AGAIN_MS = 25;
 const EXTRA_WAIT_MS = 3000;
@@ -28,7 +31,9 @@ export class Admissions {
   readonly #claims: Queued<Claim, Verdict>[] = [];
   readonly #settlements: Queued<Settlement, void>[] = [];
   readonly #awaited = new Map<string, PromiseWithResolvers<void>>();
-  #committing = false;
+  #wanted = false;
+  #committing: Promise<void> | undefined;
+  #lingering: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly context: ServiceContext,
@@ -40,7 +45,7 @@ export class Admissions {
     const { record, timeoutMs } = claim.admission;
     const giveUpAt = Date.now() + timeoutMs + EXTRA_WAIT_MS;
     while (!caller.cancelled) {
-      const verdict = await this.#enqueue(this.#claims, claim);
+      const verdict = await this.#verdictOn(claim);
       if ('waitFor' in verdict) {
         if (Date.now() >= giveUpAt) return { answer: outcomeUnknown(verdict.waitFor) };
         await this.#endOf(verdict.waitFor);
@@ -54,24 +59,33 @@ export class Admissions {
     throw new RpcError(Code.CANCELLED, 'The caller stopped waiting.');
   }
 
+  /** Its caller already has the answer, so it can wait a moment for a claim's transaction. */
   settle(settlement: Settlement): Promise<void> {
-    return this.#enqueue(this.#settlements, settlement);
+    this.#lingering ??= setTimeout(() => this.#commitSoon(), LINGER_MS);
+    return enqueue(this.#settlements, settlement);
   }
 
-  #enqueue<Item, Answer>(queue: Queued<Item, Answer>[], item: Item): Promise<Answer> {
-    const answer = Promise.withResolvers<Answer>();
-    queue.push({ item, answer });
-    if (!this.#committing) void withCorrelation(undefined, () => this.#commitAll());
-    return answer.promise;
+  #verdictOn(claim: Claim): Promise<Verdict> {
+    this.#commitSoon();
+    return enqueue(this.#claims, claim);
+  }
+
+  #commitSoon(): void {
+    this.#wanted = true;
+    this.#committing ??= withCorrelation(undefined, () => this.#commitAll());
   }
 
   async #commitAll(): Promise<void> {
-    this.#committing = true;
-    while (this.#claims.length + this.#settlements.length > 0) {
+    while (this.#wanted) {
       await nextTurn();
-      await this.#commit(this.#settlements.splice(0, BATCH_SIZE), this.#claims.splice(0, BATCH_SIZE));
+      clearTimeout(this.#lingering);
+      this.#lingering = undefined;
+      const settlements = takeBatch(this.#settlements, ({ result }) => result?.length ?? 0);
+      const claims = takeBatch(this.#claims, ({ bytes }) => bytes);
+      this.#wanted = this.#settlements.length + this.#claims.length > 0;
+      if (settlements.length + claims.length > 0) await this.#commit(settlements, claims);
     }
-    this.#committing = false;
+    this.#committing = undefined;
   }
 
   async #commit(settlements: Queued<Settlement, void>[], claims: Queued<Claim, Verdict>[]): Promise<void> {
@@ -114,6 +128,17 @@ export class Admissions {
     if (!result) throw new RpcError(Code.UNAVAILABLE, 'The earlier call was settled with no result.');
     return result;
   }
+}
+
+function enqueue<Item, Answer>(queue: Queued<Item, Answer>[], item: Item): Promise<Answer> {
+  const answer = Promise.withResolvers<Answer>();
+  queue.push({ item, answer });
+  return answer.promise;
+}
+
+function takeBatch<Item, Answer>(queue: Queued<Item, Answer>[], bytesOf: (item: Item) => number): Queued<Item, Answer>[] {
+  const [batch = []] = runsOf(queue, ({ item }) => bytesOf(item), BATCH_BYTES, BATCH_SIZE);
+  return queue.splice(0, batch.length);
 }
 
 function itemsOf<Item>(queued: readonly { item: Item }[]): Item[] {

@@ -15,11 +15,10 @@ export interface Shortfall {
   readonly spent: string;
 }
 
-/** Amounts are held below 10^100 and to 100 places, so every sum is exact. */
-const PLACES = 100;
-const Money = Decimal.clone({ precision: 3 * PLACES });
-const TOO_LARGE = new Money(10).pow(PLACES);
-const AMOUNT = /^\d+(\.\d+)?(e[+-]?\d{1,4})?$/i;
+/** An amount has at most 100 digits on either side of the point, so every sum is exact. */
+const AMOUNT = /^\d{1,100}(\.\d{1,100})?$/;
+const Money = Decimal.clone({ precision: 300 });
+const NOTHING = new Money(0);
 /** Charges that expire within this part of a window share a row, and expire with the last of them. */
 const STEPS_A_WINDOW = 10_000;
 
@@ -39,15 +38,22 @@ const CHARGE = `
   ON CONFLICT (budget) DO UPDATE SET spent = budgets.spent + excluded.spent`;
 
 const DROP_EXPIRED = `
-  WITH gone AS (DELETE FROM charges WHERE expires_at <= $1 RETURNING budget, amount)
-  UPDATE budgets b SET spent = spent - total
-  FROM (SELECT budget, sum(amount) AS total FROM gone GROUP BY 1) g WHERE g.budget = b.budget`;
+  WITH gone AS (DELETE FROM charges WHERE expires_at <= $1 RETURNING budget, amount),
+    totals AS (SELECT budget, sum(amount) AS total FROM gone GROUP BY 1),
+    emptied AS (DELETE FROM budgets b USING totals t WHERE t.budget = b.budget AND spent = total)
+  UPDATE budgets b SET spent = spent - total FROM totals t WHERE t.budget = b.budget AND spent <> total`;
+
+/** One budget, for the length of a batch. */
+interface Account {
+  readonly budget: string;
+  readonly expiresAt: string;
+  before: Decimal;
+  spent: Decimal;
+}
 
 /** The budgets that one batch draws on. Needs the `writes` lock. */
 export class Budgets {
-  readonly #keys = new Map<BudgetCharge, string>();
-  readonly #spent = new Map<string, Decimal>();
-  readonly #charges: Charge[] = [];
+  readonly #accounts = new Map<string, Account>();
 
   constructor(
     private readonly tx: Transaction,
@@ -56,38 +62,41 @@ export class Budgets {
 
   async load(demands: readonly BudgetCharge[]): Promise<void> {
     if (demands.length === 0) return;
-    for (const demand of demands) {
-      this.#keys.set(demand, hash('sha256', JSON.stringify([demand.policy, demand.name, demand.per]), 'base64url'));
+    // While a change to a window spreads, calls name both the old and the new. The longer holds.
+    for (const [name, same] of Map.groupBy(demands, nameOf)) {
+      const windowMs = Math.max(...same.map((demand) => demand.windowMs));
+      const budget = hash('sha256', name, 'base64url');
+      this.#accounts.set(name, { budget, expiresAt: this.#expiryAfter(windowMs), before: NOTHING, spent: NOTHING });
     }
-    const keys = [...new Set(this.#keys.values())];
-    for (const { budget, spent } of await this.tx.read<{ budget: string; spent: string }>(SPENT, [keys, this.now])) {
-      this.#spent.set(budget, new Money(spent));
+    const byKey = new Map(this.#accounts.values().map((account) => [account.budget, account]));
+    for (const row of await this.tx.read<{ budget: string; spent: string }>(SPENT, [[...byKey.keys()], this.now])) {
+      const account = byKey.get(row.budget)!;
+      account.spent = account.before = new Money(row.spent);
     }
   }
 
   /** Charges every budget, or none. */
   charge(demands: readonly BudgetCharge[]): Charge[] | Shortfall {
-    const totals = new Map<string, Decimal>();
+    const totals = new Map<Account, Decimal>();
     const charges: Charge[] = [];
     for (const demand of demands) {
-      const budget = this.#keys.get(demand)!;
-      const spent = totals.get(budget) ?? this.#spent.get(budget) ?? new Money(0);
-      const amount = amountOf(demand.amount);
-      const total = amount && spent.plus(amount);
+      const account = this.#accounts.get(nameOf(demand))!;
+      const spent = totals.get(account) ?? account.spent;
+      const total = AMOUNT.test(demand.amount) && spent.plus(demand.amount);
       if (!total || !AMOUNT.test(demand.max) || total.gt(demand.max)) return { demand, spent: spent.toFixed() };
-      totals.set(budget, total);
-      charges.push({ budget, expiresAt: this.#expiryOf(demand), amount: amount.toFixed() });
+      totals.set(account, total);
+      charges.push({ budget: account.budget, expiresAt: account.expiresAt, amount: demand.amount });
     }
-    for (const [budget, total] of totals) this.#spent.set(budget, total);
-    this.#charges.push(...charges);
+    for (const [account, total] of totals) account.spent = total;
     return charges;
   }
 
   save(): void {
-    write(this.tx, this.#charges, 1);
+    const changed = [...this.#accounts.values()].filter(({ spent, before }) => !spent.eq(before));
+    write(this.tx, changed.map(({ budget, expiresAt, spent, before }) => ({ budget, expiresAt, amount: spent.minus(before).toFixed() })), 1);
   }
 
-  #expiryOf({ windowMs }: BudgetCharge): string {
+  #expiryAfter(windowMs: number): string {
     const step = Math.ceil(windowMs / STEPS_A_WINDOW);
     return new Date(Math.ceil((this.now.getTime() + windowMs) / step) * step).toISOString();
   }
@@ -106,7 +115,6 @@ function write(tx: Transaction, charges: readonly Charge[], sign: 1 | -1): void 
   if (charges.length > 0) tx.write(CHARGE, [...columnsOf(charges, 'budget', 'expiresAt', 'amount'), sign]);
 }
 
-function amountOf(text: string): Decimal | undefined {
-  const amount = AMOUNT.test(text) ? new Money(text).toDecimalPlaces(PLACES, Decimal.ROUND_UP) : undefined;
-  return amount?.lt(TOO_LARGE) ? amount : undefined;
+function nameOf({ policy, name, per }: BudgetCharge): string {
+  return `${policy} ${name} ${per}`;
 }

@@ -7,6 +7,7 @@ import { isUuid } from '../store/values.ts';
 /** An admission, with the names under which a retry finds it. */
 export interface Claim {
   readonly admission: Admission;
+  readonly bytes: number;
   readonly fingerprint: string;
   readonly callerKey: string | null;
   readonly capabilityKey: string | null;
@@ -35,7 +36,8 @@ export function claimOf(admissionJson: string): Claim {
     );
   }
   return {
-    admission,
+admission,
+bytes: admissionJson.length,
     fingerprint,
     callerKey: callerKey ? keyOf(record.client, record.user, record.capability, callerKey) : null,
     capabilityKey: capabilityKey ? keyOf(record.capability, capabilityKey.value) : null,

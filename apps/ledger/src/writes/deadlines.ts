@@ -42,15 +42,15 @@ const IS_RECORDED = `EXISTS (SELECT FROM record_ids WHERE id = decision)`;
 /** Most writes were delivered long ago and have no key, so no retry can ask for them. The others stay for a while. */
 const CLOSE = `
   WITH due AS (
-    SELECT decision, state = 'released' OR state = 'done' AND delivered_at_ms BETWEEN 1 AND $2::float8
+    SELECT ctid, state = 'released' OR state = 'done' AND delivered_at_ms BETWEEN 1 AND $2::float8
       AND num_nonnulls(keys_until, replay_of, resend_of) = 0 AS spent
     FROM admissions WHERE expires_at IS NULL AND deadline <= $1 AND state <> 'running' AND ${IS_RECORDED}
     ORDER BY deadline LIMIT ${ROWS_A_SWEEP}
   ), dropped AS (
-    DELETE FROM admissions WHERE decision = ANY (ARRAY(SELECT decision FROM due WHERE spent))
+    DELETE FROM admissions WHERE ctid = ANY (ARRAY(SELECT ctid FROM due WHERE spent))
   ), kept AS (
     UPDATE admissions SET expires_at = greatest(keys_until, admitted_at + $3::float8 * interval '1 ms')
-    WHERE decision = ANY (ARRAY(SELECT decision FROM due WHERE NOT spent))
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM due WHERE NOT spent))
   )
   SELECT count(*)::int AS closed FROM due`;
 
@@ -60,7 +60,7 @@ const OVERDUE = `
   ORDER BY deadline LIMIT ${OVERDUE_A_SWEEP}`;
 
 const DROP_EXPIRED = `
-  DELETE FROM admissions WHERE decision = ANY (ARRAY(SELECT decision FROM admissions WHERE expires_at <= $1 LIMIT ${ROWS_A_SWEEP}))`;
+  DELETE FROM admissions WHERE ctid = ANY (ARRAY(SELECT ctid FROM admissions WHERE expires_at <= $1 LIMIT ${ROWS_A_SWEEP}))`;
 
 /** Sees that every admission ends with an outcome and a record, whatever became of its gateway. */
 @Injectable()

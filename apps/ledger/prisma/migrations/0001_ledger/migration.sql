@@ -46,7 +46,7 @@ CREATE TABLE admissions (
   delivered_at_ms double precision NOT NULL DEFAULT 0,
   result bytea
   -- Room for a row's settled version on its own page, so that settling writes to no index.
-) WITH (fillfactor = 70);
+) WITH (fillfactor = 45);
 CREATE INDEX admissions_fingerprint_turn_idx ON admissions (fingerprint, turn);
 CREATE INDEX admissions_caller_key_idx ON admissions (caller_key, turn) WHERE caller_key IS NOT NULL;
 CREATE INDEX admissions_capability_key_idx ON admissions (capability_key, turn) WHERE capability_key IS NOT NULL;
