@@ -103,6 +103,12 @@ test('the requester, an outsider and an approver of another domain cannot approv
   expect(await statusOf(id)).toBe('pending');
 });
 
+test('nor can whoever started the journey that asks', async () => {
+  const { approval: id } = await newCall({ user: null, journey: { startedBy: 'lena' } }).ask();
+  await expect(api().approve({ id }, lena)).rejects.toThrow('lena asked for this call');
+  expect(await api().approve({ id }, luis)).toMatchObject({ status: 'approved' });
+});
+
 test('each rule needs its own count of different people', async () => {
   const { approval: id } = await newCall().ask({
     rules: [

@@ -181,12 +181,16 @@ describe('budgets', () => {
 
 test('charges that have left their window are deleted, and what is spent stays right', async () => {
   const per = newId();
-  const charge = (amount: string, windowMs: number, whose = per) => ({ budgets: [{ policy: 'p', name: 'n', per: whose, amount, max: '10', windowMs }] });
+  const charge = (amount: string, windowMs: number, whose = per) => ({
+    budgets: [{ policy: 'p', name: 'n', per: whose, amount, max: '10', windowMs }],
+  });
   await ran(newCall(), charge('6.25', 3_600_000));
   await ran(newCall(), charge('3.125', 100));
   await ran(newCall(), charge('3.125', 100, newId()));
   await eventually(async () => (await ledger.sql.query('SELECT FROM charges WHERE amount = 3.125')).rowCount === 0);
-  expect((await ledger.sql.query('SELECT spent::float8 FROM budgets WHERE spent IN (0, 3.125, 6.25)')).rows).toEqual([{ spent: 6.25 }]);
+  expect((await ledger.sql.query('SELECT spent::float8 FROM budgets WHERE spent IN (0, 3.125, 6.25)')).rows).toEqual([
+    { spent: 6.25 },
+  ]);
   expect(await ledger.admit(newCall(), charge('3.76', 100))).toMatchObject({ outcome: 'deny' });
   await ran(newCall(), charge('3.75', 100));
 });

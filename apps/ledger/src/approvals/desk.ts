@@ -70,7 +70,7 @@ export class ApprovalDesk {
   }
 
   #open({ admission, fingerprint }: Claim, demand: ApprovalDemand, binding: string): NotAdmitted {
-    const { decision, correlation, capability, version, risk, domain = '', ...caller } = admission.record;
+    const { decision, correlation, capability, version, risk, journey, domain = '', ...caller } = admission.record;
     const [client, user] = [storable(caller.client), storable(caller.user)];
     const pending = this.#standing.filter(
       (one) => one.status === 'pending' && one.client === client && one.user === user,
@@ -81,11 +81,13 @@ export class ApprovalDesk {
     const { rules } = demand;
     const lifetimeMs = Math.min(...rules.map(({ expiresInMs }) => expiresInMs));
     const expiresAt = new Date(this.now.getTime() + lifetimeMs);
+    const startedBy = typeof journey?.startedBy === 'string' ? journey.startedBy : undefined;
     const request: Request = {
       decision,
       correlation,
       client: caller.client,
       user: caller.user,
+      startedBy,
       version,
       risk,
       rules,

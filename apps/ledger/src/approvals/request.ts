@@ -10,6 +10,8 @@ export interface Request {
   readonly correlation: string;
   readonly client: string;
   readonly user: string | null;
+  /** Who started the journey that asks. */
+  readonly startedBy?: string | undefined;
   readonly version?: string | undefined;
   readonly risk?: string | undefined;
   readonly rules: readonly ApprovalRule[];

@@ -29,7 +29,7 @@ export function obstacleTo(
   if (status !== 'pending' && (approves || status !== 'approved')) return `This request is ${status}, not pending.`;
   if (!holds(operator, 'approver', domain))
     return `${operator.name} does not hold the approver role in the domain ${domain}.`;
-  if (approves && [request.user, request.client].some((name) => isSamePerson(name, operator.name))) {
+  if (approves && [request.user, request.client, request.startedBy].some((name) => isSamePerson(name, operator.name))) {
     return `${operator.name} asked for this call, so someone else must approve it.`;
   }
   if (rulesFor(operator, request.rules).length === 0) {
@@ -43,6 +43,6 @@ export function obstacleTo(
 }
 
 /** Identity providers do not always spell an address in the same case. */
-function isSamePerson(name: string | null, operator: string): boolean {
+function isSamePerson(name: string | null | undefined, operator: string): boolean {
   return name?.toLowerCase() === operator.toLowerCase();
 }

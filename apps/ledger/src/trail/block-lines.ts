@@ -12,4 +12,3 @@ export function unpackLines(block: { lines: Uint8Array }): string[] {
     .toString()
     .split('\n');
 }
-

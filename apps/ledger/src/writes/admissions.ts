@@ -136,7 +136,10 @@ function enqueue<Item, Answer>(queue: Queued<Item, Answer>[], item: Item): Promi
   return answer.promise;
 }
 
-function takeBatch<Item, Answer>(queue: Queued<Item, Answer>[], bytesOf: (item: Item) => number): Queued<Item, Answer>[] {
+function takeBatch<Item, Answer>(
+  queue: Queued<Item, Answer>[],
+  bytesOf: (item: Item) => number,
+): Queued<Item, Answer>[] {
   const [batch = []] = runsOf(queue, ({ item }) => bytesOf(item), BATCH_BYTES, BATCH_SIZE);
   return queue.splice(0, batch.length);
 }

@@ -93,7 +93,15 @@ export class Budgets {
 
   save(): void {
     const changed = [...this.#accounts.values()].filter(({ spent, before }) => !spent.eq(before));
-    write(this.tx, changed.map(({ budget, expiresAt, spent, before }) => ({ budget, expiresAt, amount: spent.minus(before).toFixed() })), 1);
+    write(
+      this.tx,
+      changed.map(({ budget, expiresAt, spent, before }) => ({
+        budget,
+        expiresAt,
+        amount: spent.minus(before).toFixed(),
+      })),
+      1,
+    );
   }
 
   #expiryAfter(windowMs: number): string {

@@ -36,8 +36,8 @@ export function claimOf(admissionJson: string): Claim {
     );
   }
   return {
-admission,
-bytes: admissionJson.length,
+    admission,
+    bytes: admissionJson.length,
     fingerprint,
     callerKey: callerKey ? keyOf(record.client, record.user, record.capability, callerKey) : null,
     capabilityKey: capabilityKey ? keyOf(record.capability, capabilityKey.value) : null,
