@@ -108,7 +108,7 @@ test('a review finds unused grants, proposes a valid smaller entitlement, and re
   ]);
   const { stdout: text } = await stack.cli('review', 'propose', 'selling');
   expect(text).toContain('max: 12345678901234567890.5\n');
-  expect(await parseDocuments([{ path: 'proposal.yaml', text }], {})).toMatchObject({
+  expect(parseDocuments([{ path: 'proposal.yaml', text }], {})).toMatchObject({
     problems: [],
     documents: [{ name: 'selling', owner: 'sam', rate: '1000/s', capabilities: ['crm.broken', 'crm.find'] }],
   });

@@ -140,7 +140,7 @@ test('a request and an approval both expire', async () => {
 
 test('a caller can have only so many waiting', async () => {
   const answers = await Promise.all(Array.from({ length: 10 }, () => newCall({ user: 'flood' }).ask()));
-  expect(answers.map(({ outcome }) => outcome).sort()).toEqual([
+  expect(answers.map(({ outcome }): string => outcome).sort()).toEqual([
     ...Array(3).fill('approval_required'),
     ...Array(7).fill('rate_limited'),
   ]);

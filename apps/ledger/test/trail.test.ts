@@ -10,7 +10,7 @@ beforeAll(async () => void (ledger = await startLedgers({ ledger: { retention: '
 afterAll(() => ledger.stop());
 
 const daysAgo = (days: number) => new Date(Date.now() - days * 86_400_000).toISOString();
-const decisionsOf = (records: any[]) => records.map(({ decision }) => decision);
+const decisionsOf = (records: any[]) => records.map(({ decision }): string => decision);
 
 describe('appending', () => {
   test('no character of an export can change unnoticed', async () => {
@@ -31,9 +31,7 @@ describe('appending', () => {
   test('a file sent again, and a line that comes twice, are stored once, also in a race', async () => {
     const [first, second] = [answered({ client: 'twice' }), answered({ client: 'twice' })];
     await Promise.all([ledger.append(first, first, second), ledger.append(second), ledger.append(first, second)]);
-    expect(decisionsOf(await ledger.query({ client: 'twice' })).sort()).toEqual(
-      [first.decision, second.decision].sort(),
-    );
+    expect(decisionsOf(await ledger.query({ client: 'twice' })).sort()).toEqual(decisionsOf([first, second]).sort());
   });
 
   test('a bad line blocks nothing, and is kept as text', async () => {

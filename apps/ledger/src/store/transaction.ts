@@ -1,7 +1,7 @@
 import type { Client, PoolClient, QueryResultRow } from 'pg';
 
-/** Each makes its holders take turns, across replicas. Whoever needs both takes `writes` first. */
-const LOCKS = { writes: 1, chain: 2 };
+/** Each makes its holders take turns, across replicas. Whoever needs two takes them in this order. */
+const LOCKS = { closing: 1, writes: 2, chain: 3 };
 /** "ledg", to stay clear of other users of advisory locks. */
 const LOCK_SPACE = 0x6c656467;
 

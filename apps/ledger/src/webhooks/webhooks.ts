@@ -78,9 +78,10 @@ export class Webhooks {
         { host: new URL(webhook.url).host, status, attempts, of: ATTEMPTS },
         'a webhook did not take a notice',
       );
-    if (taken || attempts >= ATTEMPTS) return void (await delivery.deleteMany({ where: { id } }));
+
     const dueAt = new Date(Date.now() + Math.min(500 * 2 ** attempts, LONGEST_WAIT_MS));
-    await delivery.updateMany({ where: { id }, data: { dueAt } });
+    if (taken || attempts >= ATTEMPTS) await delivery.deleteMany({ where: { id } });
+    else await delivery.updateMany({ where: { id }, data: { dueAt } });
   }
 
   #signerOf({ secret }: WebhookSetting): Webhook {

@@ -32,7 +32,7 @@ export class Admissions {
   readonly #settlements: Queued<Settlement, void>[] = [];
   readonly #awaited = new Map<string, PromiseWithResolvers<void>>();
   #wanted = false;
-  #committing: Promise<void> | undefined;
+  #committing = false;
   #lingering: NodeJS.Timeout | undefined;
 
   constructor(
@@ -72,10 +72,11 @@ export class Admissions {
 
   #commitSoon(): void {
     this.#wanted = true;
-    this.#committing ??= withCorrelation(undefined, () => this.#commitAll());
+    if (!this.#committing) void withCorrelation(undefined, () => this.#commitAll());
   }
 
   async #commitAll(): Promise<void> {
+    this.#committing = true;
     while (this.#wanted) {
       await nextTurn();
       clearTimeout(this.#lingering);
@@ -85,7 +86,7 @@ export class Admissions {
       this.#wanted = this.#settlements.length + this.#claims.length > 0;
       if (settlements.length + claims.length > 0) await this.#commit(settlements, claims);
     }
-    this.#committing = undefined;
+    this.#committing = false;
   }
 
   async #commit(settlements: Queued<Settlement, void>[], claims: Queued<Claim, Verdict>[]): Promise<void> {

@@ -75,24 +75,37 @@ export class Deadlines {
 
   onModuleInit(): void {
     const from = Date.now() + CATCH_UP_MS;
-    repeat(this.context, 'closing admissions', SWEEP_EVERY_MS, async () => Date.now() > from && this.sweep(new Date()));
+    repeat(
+      this.context,
+      'closing admissions',
+      SWEEP_EVERY_MS,
+      async () => Date.now() > from && this.#sweep(new Date()),
+    );
   }
 
   /** Resolves to whether there is more to do. */
-  sweep(now: Date): Promise<boolean> {
+  async #sweep(now: Date): Promise<boolean> {
+    const isBehind = await this.store.transaction((tx) => this.#close(tx, now));
+    return isBehind || this.store.transaction((tx) => this.#endOverdue(tx, now));
+  }
+
+  /** The bulk of the work. It changes no answer to a retry, so it does not keep writes waiting. */
+  async #close(tx: Transaction, now: Date): Promise<boolean> {
     const { retryWindow } = this.context.config.get(ledgerSettings);
-    return this.store.transaction(async (tx) => {
-      tx.lock('writes');
-      tx.write(DROP_EXPIRED, [now]);
-      dropExpiredCharges(tx, now);
-      const [due] = await tx.read<{ closed: number }>(CLOSE, [now, now.getTime() - STRAGGLER_MS, retryWindow]);
-      if (due?.closed === ROWS_A_SWEEP) return true;
-      // With the chain held, no record can arrive between finding that there is none and writing one.
-      tx.lock('chain');
-      const overdue = await tx.read<Overdue>(OVERDUE, [now]);
-      if (overdue.length > 0) await this.#end(tx, overdue);
-      return overdue.length === OVERDUE_A_SWEEP;
-    });
+    tx.lock('closing');
+    tx.write(DROP_EXPIRED, [now]);
+    const [due] = await tx.read<{ closed: number }>(CLOSE, [now, now.getTime() - STRAGGLER_MS, retryWindow]);
+    return due?.closed === ROWS_A_SWEEP;
+  }
+
+  async #endOverdue(tx: Transaction, now: Date): Promise<boolean> {
+    tx.lock('writes');
+    dropExpiredCharges(tx, now);
+    // With the chain held, no record can arrive between finding that there is none and writing one.
+    tx.lock('chain');
+    const overdue = await tx.read<Overdue>(OVERDUE, [now]);
+    if (overdue.length > 0) await this.#end(tx, overdue);
+    return overdue.length === OVERDUE_A_SWEEP;
   }
 
   async #end(tx: Transaction, overdue: readonly Overdue[]): Promise<void> {
