@@ -6,7 +6,7 @@ export interface Turn {
   responses: Record<string, any>;
   state: string | undefined;
   capabilities: any;
-  notify(method: string, params: object): void;
+  notify: (method: string, params: object) => void;
 }
 
 export interface Item {

@@ -242,7 +242,8 @@ describe('streams', () => {
     await eventually(() => narrow.methods().length > 2);
     expect(narrow.methods()).toEqual(['subscriptions/acknowledged', 'tools/list_changed', 'resources/list_changed']);
     expect(other.methods()).toEqual(['subscriptions/acknowledged']);
-    await Promise.all([legacy.client.close(), narrow.close(), other.close()]);
+    for (const stream of [narrow, other]) stream.close();
+    await legacy.client.close();
   });
 
   test('a resource outside the view is not subscribed to', async () => {

@@ -9,7 +9,7 @@ describeAdapterContract('mcp', async () => {
     const answer = (result: string) => void response.end(`{"jsonrpc":"2.0","id":${id},"result":${result}}`);
     if (method === 'server/discover') return answer('{"supportedVersions":["2026-07-28"],"capabilities":{}}');
     if (method === 'tools/list') return answer('{"tools":[]}');
-    if (params.name === 'hang') return void hung++;
+    if (params.name === 'hang') return void (hung += 1);
     if (params.name === 'large')
       return answer(JSON.stringify({ content: [{ type: 'text', text: 'x'.repeat(300_000) }] }));
     if (params.name === 'echo') return answer(`{"structuredContent":${/"arguments":(.*),"_meta"/.exec(body)![1]}}`);
