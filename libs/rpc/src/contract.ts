@@ -1,18 +1,9 @@
 import { globSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import {
-  create,
-  type DescMessage,
-  type DescMethod,
-  type DescService,
-  fromBinary,
-  getOption,
-  type Message,
-  type MessageInitShape,
-  toBinary,
-} from '@bufbuild/protobuf';
+import { type DescMethod, type DescService, fromBinary, getOption, type Message } from '@bufbuild/protobuf';
 import type { ChannelOptions, MethodDefinition } from '@grpc/grpc-js';
-import { type Access, access, batched } from '#proto/rpc/v1/rpc';
+import { type Access, access, batched, BatchService } from '#proto/rpc/v1/rpc';
+import { encoderOf, fastEncoderOf } from './encoder.ts';
 
 export const METADATA = { operator: 'operator-bin', traceparent: 'traceparent', correlationId: 'correlation-id' };
 
@@ -25,22 +16,16 @@ export const CHANNEL_OPTIONS: ChannelOptions = {
   'grpc-node.flow_control_window': 16 * 2 ** 20,
 };
 
-export type Init = MessageInitShape<DescMessage>;
-
-export function encode(schema: DescMessage, message: Init): Buffer {
-  const bytes = toBinary(schema, create(schema, message));
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-}
-
 /** A method as grpc-js wants it, made from its descriptor so that no `.proto` file is parsed at run time. */
 export function definitionOf(method: DescMethod): MethodDefinition<Message, Message> {
+  const encoderFor = isBatched(method) || method.parent === BatchService ? fastEncoderOf : encoderOf;
   return {
     path: `/${method.parent.typeName}/${method.name}`,
     requestStream: method.methodKind === 'bidi_streaming',
     responseStream: method.methodKind !== 'unary',
-    requestSerialize: (request) => encode(method.input, request),
+    requestSerialize: encoderFor(method.input),
     requestDeserialize: (bytes) => fromBinary(method.input, bytes),
-    responseSerialize: (response) => encode(method.output, response),
+    responseSerialize: encoderFor(method.output),
     responseDeserialize: (bytes) => fromBinary(method.output, bytes),
   };
 }

@@ -3,7 +3,6 @@ import {
   type DescMethodServerStreaming,
   type DescMethodUnary,
   type DescService,
-  fromBinary,
   type Message,
   type MessageInitShape,
   type MessageShape,
@@ -11,7 +10,7 @@ import {
 import { Metadata, type ServiceError } from '@grpc/grpc-js';
 import { currentCorrelation } from '#correlation';
 import type { Cancellation } from '../cancellation.ts';
-import { definitionOf, encode, isBatched, METADATA } from '../contract.ts';
+import { definitionOf, isBatched, METADATA } from '../contract.ts';
 import { RpcError } from '../errors.ts';
 import type { Operator } from '../operator.ts';
 import type { Connection } from './connection.ts';
@@ -59,10 +58,13 @@ function callerFor(method: DescMethod, target: Target): Caller<unknown> {
   return (isBatched(method) ? batched : method.methodKind === 'unary' ? unary : streaming)(method, target);
 }
 
-function batched({ name, input, output }: DescMethod, target: Target): Caller<Promise<Message>> {
+function batched(method: DescMethod, target: Target): Caller<Promise<Message>> {
+  const { requestSerialize, responseDeserialize } = definitionOf(method);
   return async (request, { timeoutMs = DEFAULT_TIMEOUT_MS, cancellation } = {}) => {
     const connection = target.pick() ?? (await target.connect());
-    return fromBinary(output, await connection.request(name, encode(input, request), timeoutMs, cancellation));
+    return responseDeserialize(
+      (await connection.request(method.name, requestSerialize(request), timeoutMs, cancellation)) as Buffer,
+    );
   };
 }
 

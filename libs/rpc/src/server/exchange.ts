@@ -1,8 +1,7 @@
-import { fromBinary } from '@bufbuild/protobuf';
+import type { Message } from '@bufbuild/protobuf';
 import type { ServerDuplexStream } from '@grpc/grpc-js';
 import { withCorrelation } from '#correlation';
 import type { Frame, Item } from '#proto/rpc/v1/rpc';
-import { encode, type Init } from '../contract.ts';
 import { Code } from '../errors.ts';
 import { Outbox } from '../outbox.ts';
 import type { PeerName } from '../tls.ts';
@@ -43,8 +42,8 @@ export class Exchange {
     const call = new Call(this.peer);
     this.#running.set(id, call);
     try {
-      const response = await route.invoke(fromBinary(route.method.input, payload), call);
-      this.#outbox.send({ id, payload: encode(route.method.output, response as Init) });
+      const response = await route.invoke(route.definition.requestDeserialize(payload as Buffer), call);
+      this.#outbox.send({ id, payload: route.definition.responseSerialize(response as Message) });
     } catch (error) {
       const { code, message } = route.failure(error, call);
       this.#outbox.send({ id, code, error: message });

@@ -1,7 +1,8 @@
 import type { DescMethod, Message } from '@bufbuild/protobuf';
+import type { MethodDefinition } from '@grpc/grpc-js';
 import type { Logger } from 'pino';
 import { inSpan, type SpanDescription, SpanKind } from '#telemetry';
-import { accessOf } from '../contract.ts';
+import { accessOf, definitionOf } from '../contract.ts';
 import { Code, RpcError } from '../errors.ts';
 import { type Role, ROLES } from '../operator.ts';
 import type { Call } from './handlers.ts';
@@ -10,6 +11,7 @@ type Handler = (request: Message, call: Call) => unknown;
 
 /** One method's handler behind its access check. Plain and batched requests both come through here. */
 export class Route {
+  readonly definition: MethodDefinition<Message, Message>;
   readonly #services: string[];
   readonly #roles: Role[];
 
@@ -18,6 +20,7 @@ export class Route {
     private readonly handler: Handler,
     private readonly log: Logger,
   ) {
+    this.definition = definitionOf(method);
     const { services, roles } = accessOf(method);
     this.#services = services;
     this.#roles = ROLES.filter((role) => roles.includes(role));
