@@ -1,3 +1,4 @@
+import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
 import mysql, { type FieldPacket, type PoolConnection, type QueryError, type ResultSetHeader } from 'mysql2';
 import { exactNumber, isExactNumber, parseJson, type Json } from '#json';
@@ -12,6 +13,14 @@ export function openMysql({ tls, connections, ...server }: Server): Database {
   const pool = mysql.createPool({
     ...server,
     ssl: tls && { ...tls, verifyIdentity: true },
+    // For an IP address the driver names no host, and Node would then check the certificate against "localhost".
+    stream: () =>
+      Object.assign(
+        connect(server.port ?? 3306, server.host)
+          .setNoDelay()
+          .setKeepAlive(true),
+        { _host: server.host },
+      ),
     charset: 'utf8mb4',
     connectionLimit: connections,
     queueLimit: MAX_WAITING,
