@@ -1,6 +1,8 @@
 import { Module } from '@nestjs/common';
 import { ServiceContext, type ServiceDefinition } from '#service';
 import { Ceilings } from './ceilings/ceilings.ts';
+import { Continuity } from './recovery/continuity.ts';
+import { Recovery } from './recovery/recovery.ts';
 import { ApprovalVoider } from './revocations/approval-voider.ts';
 import { RevocationHistory } from './revocations/history.ts';
 import { Leases } from './revocations/leases.ts';
@@ -15,6 +17,8 @@ import { UsageRelay } from './usage/relay.ts';
     Ceilings,
     RevocationHistory,
     Leases,
+    Continuity,
+    Recovery,
     ApprovalVoider,
     Revoker,
     UsageRelay,

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LeaseService, type LeaveRequest, type RenewRequest } from '#proto/entitlements/v1/revocation';
 import { Serves } from '#service';
 import type { Lease } from '../gen/client.ts';
+import { Continuity } from '../recovery/continuity.ts';
 import { Store } from '../store.ts';
 import { type Revocation, RevocationHistory } from './history.ts';
 
@@ -15,6 +16,7 @@ export class Leases {
   constructor(
     private readonly store: Store,
     private readonly history: RevocationHistory,
+    private readonly continuity: Continuity,
   ) {}
 
   /**
@@ -23,12 +25,15 @@ export class Leases {
    */
   async renew(
     request: RenewRequest,
-  ): Promise<{ version: number; revoked?: { revocations: Revocation[] }; replicas: number }> {
+  ): Promise<{ version: number; revoked?: { revocations: Revocation[] }; replicas: number; closed: boolean }> {
     await this.#store(request);
     const version = await this.history.version();
+    // The replica has seen a revocation that the database no longer holds, as after a failover that lost data.
+    if ((request.version ?? 0) > version) await this.continuity.break();
+    const closed = await this.continuity.isBroken();
     const revoked = version === request.version ? undefined : { revocations: await this.history.inForce() };
     const active = { renewedAt: { gt: new Date(Date.now() - ACTIVE_FOR_MS) } };
-    return { version, revoked, replicas: await this.store.prisma.lease.count({ where: active }) };
+    return { version, revoked, closed, replicas: await this.store.prisma.lease.count({ where: active }) };
   }
 
   async leave({ runId }: LeaveRequest): Promise<object> {

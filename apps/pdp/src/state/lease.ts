@@ -17,6 +17,7 @@ export class Lease implements OnModuleDestroy {
   readonly #entitlements: Client<typeof LeaseService>;
   readonly #cutOff: SettingsOf<typeof pdpSettings>['cutOff'];
   #version: number | undefined;
+  #closed = false;
   #askedAtMs = -Infinity;
   #askedAtWallMs = -Infinity;
   #renewing: Promise<void> | undefined;
@@ -30,11 +31,11 @@ export class Lease implements OnModuleDestroy {
   }
 
   get coversReads(): boolean {
-    return this.ageMs < this.#cutOff.reads;
+    return !this.#closed && this.ageMs < this.#cutOff.reads;
   }
 
   get coversWrites(): boolean {
-    return this.ageMs < this.#cutOff.writes;
+    return !this.#closed && this.ageMs < this.#cutOff.writes;
   }
 
   /** By the wall clock too, since the monotonic one stands still while a machine is suspended. */
@@ -79,12 +80,13 @@ export class Lease implements OnModuleDestroy {
   async #renew(enforce: (revocations: Revocation[]) => void): Promise<void> {
     const { runId, instance } = this.context;
     const [askedAtMs, askedAtWallMs] = [performance.now(), Date.now()];
-    const { version, revoked, replicas } = await this.#entitlements.renew(
+    const { version, revoked, replicas, closed } = await this.#entitlements.renew(
       { runId, instance, version: this.#version, writesForMs: this.#cutOff.writes, readsForMs: this.#cutOff.reads },
       { timeoutMs: RENEW_TIMEOUT_MS },
     );
     if (revoked) enforce(revoked.revocations);
     this.#version = version;
+    this.#closed = closed;
     this.#askedAtMs = askedAtMs;
     this.#askedAtWallMs = askedAtWallMs;
     this.replicas = Math.max(replicas, 1);

@@ -25,3 +25,9 @@ CREATE TABLE leases (
   writes_until timestamptz(3) NOT NULL,
   reads_until timestamptz(3) NOT NULL
 );
+
+CREATE TABLE continuity (mark text PRIMARY KEY);
+INSERT INTO continuity VALUES ('continuity'::regclass::oid || ':' || pg_current_xact_id()::xid);
+
+CREATE TABLE pulse (beat bigint PRIMARY KEY);
+INSERT INTO pulse VALUES (extract(epoch FROM now()) * 1000);
