@@ -4,7 +4,7 @@ import * as fc from 'fast-check';
 import { z } from 'zod';
 import { Cancellation } from '#rpc';
 import { eventually } from '../../../test/support/eventually.ts';
-import { readMessage } from '../src/adapters/mcp/messages.ts';
+import { readMessage } from '../src/adapters/mcp/read-message.ts';
 import { startFabric, type TestFabric } from './support/fabric.ts';
 import { startLegacyUpstream, startModernUpstream, startOldestUpstream } from './support/mcp-servers.ts';
 
@@ -170,18 +170,42 @@ test.each(['sse', 'modern'])('a server (%s) that says its tools have changed is 
   await reports.return?.();
 });
 
-test('a result is passed on as text only if that text is the whole result', async () => {
-  const pieces = fc.constantFrom('{', '}', '{}', ',"id":2', ',"result":', '"a":1', ',"jsonrpc":"2.0"', '"', ' ');
-  const middle = fc.oneof(
-    fc.array(pieces).map((all) => all.join('')),
+test('a result is passed on as it came only if those bytes are the whole result', async () => {
+  const ENVELOPE = [',"resultType":"complete"', ',"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"x"}}'];
+  const pieces = fc.constantFrom(
+    '{',
+    '}',
+    '{"a":1',
+    ',"id":2',
+    ',"result":',
+    ',"b":"é"',
+    ',"b":{"c":1',
+    '"',
+    ' ',
+    ...ENVELOPE,
+  );
+  const results = fc.oneof(
+    fc.array(pieces, { maxLength: 5 }).map((all) => `{"z":0${all.join('')}}`),
     fc.json(),
   );
+  let cutOut = 0;
   await fc.assert(
-    fc.property(middle, fc.boolean(), (inner, first) => {
+    fc.property(results, fc.boolean(), (inner, first) => {
       const text = first ? `{"result":${inner},"jsonrpc":"2.0","id":1}` : `{"jsonrpc":"2.0","id":1,"result":${inner}}`;
-      const resultText = readMessage(text)?.resultText;
-      if (resultText) expect(JSON.parse(text)).toEqual({ jsonrpc: '2.0', id: 1, result: JSON.parse(resultText) });
+      const { result, resultBytes } = readMessage(Buffer.from(text)) ?? {};
+      if (!resultBytes) return;
+      cutOut++;
+      const whole = JSON.parse(text);
+      const own = ({ resultType: _type, _meta, ...members }: any) => members;
+      expect([whole.id, own(JSON.parse(resultBytes.toString()))]).toEqual([1, own(whole.result)]);
+      expect(Object.keys(result!)).toEqual(Object.keys(JSON.parse(resultBytes.toString())));
     }),
-    { seed: 1, numRuns: 2000, examples: [['{},"id":2,"result":{}', false]] },
+    { seed: 1, numRuns: 3000, examples: [['{},"id":2,"result":{}', false]] },
   );
+  expect(cutOut).toBeGreaterThan(300);
+});
+
+test('a message that only begins and ends like a plain one is read whole', () => {
+  const text = '{"jsonrpc":"2.0","id":1,"result":{"resultType":"complete","a":1},"more":{"b":2}}';
+  expect(readMessage(Buffer.from(text))).toEqual(JSON.parse(text));
 });

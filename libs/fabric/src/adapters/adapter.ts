@@ -80,5 +80,5 @@ export type Answer =
   | { readonly kind: 'binary'; readonly bytes: Buffer; readonly mimeType: string }
   /** An error, in words for a model. The fabric cuts it short, and removes addresses and credentials. */
   | { readonly kind: 'error'; readonly text: string; readonly code?: number | undefined; readonly data?: JsonObject }
-  /** The result of an MCP request; `text` is the same as the server wrote it. */
-  | { readonly kind: 'mcp'; readonly result: JsonObject; readonly text?: string | undefined };
+  /** The result of an MCP request; `bytes` is the same as the server wrote it. */
+  | { readonly kind: 'mcp'; readonly result: JsonObject; readonly bytes?: Buffer | undefined };

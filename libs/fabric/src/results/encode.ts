@@ -31,8 +31,8 @@ export function encode(answer: Finished, call: BackendCall, capability: Capabili
   return allow(JSON.stringify(result));
 }
 
-function allow(resultJson: string, isError = false, metaJson = ''): Response {
-  return { outcome: 'allow', resultJson: Buffer.from(resultJson), isError, metaJson };
+function allow(json: string | Buffer, isError = false, metaJson = ''): Response {
+  return { outcome: 'allow', resultJson: typeof json === 'string' ? Buffer.from(json) : json, isError, metaJson };
 }
 
 function encodeError({ text, code, data }: Extract<Finished, { kind: 'error' }>, method: string): Response {
@@ -46,11 +46,11 @@ function encodeError({ text, code, data }: Extract<Finished, { kind: 'error' }>,
   };
 }
 
-function encodeMcp({ result, text }: Extract<Finished, { kind: 'mcp' }>, method: string): Response {
+function encodeMcp({ result, bytes }: Extract<Finished, { kind: 'mcp' }>, method: string): Response {
   const members = MEMBERS[method] ?? ['content'];
   const { structuredContent, isError, _meta } = result;
   const fits = result[members[0]] !== undefined && (structuredContent === undefined || isJsonObject(structuredContent));
-  if (text && fits && Object.keys(result).every((key) => members.includes(key))) return allow(text, isError === true);
+  if (bytes && fits && Object.keys(result).every((key) => members.includes(key))) return allow(bytes, isError === true);
 
   const kept: Partial<JsonObject> = Object.fromEntries(members.map((member) => [member, result[member]]));
   if (method === 'tools/call') {

@@ -7,7 +7,7 @@ import { BackendFailure } from '../adapters/failure.ts';
 import { jsonIn, Mask } from './mask.ts';
 import { type Redaction, secretsIn, withoutSecrets } from './redaction.ts';
 
-/** An answer that may leave the fabric. Where it has `text`, that is still its JSON. */
+/** An answer that may leave the fabric. Where data still has its `text` or `bytes`, nothing has changed it. */
 export type Finished = Exclude<Answer, { kind: 'json' }>;
 type Secrets = readonly string[];
 
@@ -129,9 +129,10 @@ export function dataOf(answer: Finished): Json {
   return jsonIn(text) ?? text;
 }
 
-function textOf(answer: Finished): string {
+function textOf(answer: Finished): string | Buffer {
   if (answer.kind === 'binary') return '';
-  return answer.text ?? JSON.stringify(answer.kind === 'mcp' ? answer.result : dataOf(answer));
+  if (answer.kind === 'mcp') return answer.bytes ?? JSON.stringify(answer.result);
+  return answer.text ?? JSON.stringify(dataOf(answer));
 }
 
 function masked(answer: Finished, mask: Mask): Finished {

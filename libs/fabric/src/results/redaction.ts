@@ -45,7 +45,7 @@ export function withoutSecrets(text: string, secrets: readonly string[]): string
 }
 
 /** Those of the secrets that a successful answer gives away, as a backend that echoes its request does. */
-export function secretsIn(text: string, secrets: readonly string[]): string[] {
+export function secretsIn(text: string | Buffer, secrets: readonly string[]): string[] {
   return secrets.filter(
     (secret) => secret.length >= DISTINCTIVE_LENGTH && spellingsOf(secret).some((spelling) => text.includes(spelling)),
   );

@@ -2,7 +2,8 @@ import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceParser } from 'eventsource-parser';
 import type { HttpHead } from '../../http/response.ts';
 import { BackendFailure } from '../failure.ts';
-import { readMessage, type Reply } from './messages.ts';
+import type { Reply } from './messages.ts';
+import { readMessage } from './read-message.ts';
 
 export function isEventStream({ status, headers }: HttpHead): boolean {
   return status === 200 && String(headers['content-type']).toLowerCase().startsWith('text/event-stream');
@@ -26,7 +27,7 @@ export class EventStream {
       },
       onEvent: ({ event, data }) => {
         if (event === 'endpoint') return this.onEndpoint?.(data);
-        const message = data ? readMessage(data) : undefined;
+        const message = data ? readMessage(Buffer.from(data)) : undefined;
         if (message) receive(message, data.length);
       },
     });

@@ -5,15 +5,8 @@ import { checkStatus, type HttpHead, type HttpResponse } from '../../http/respon
 import type { Attempt } from '../adapter.ts';
 import { BackendFailure } from '../failure.ts';
 import { EventStream, isEventStream } from './event-stream.ts';
-import {
-  type Hear,
-  isReply,
-  NotUnderstood,
-  type Outgoing,
-  readMessage,
-  type Reply,
-  type Transport,
-} from './messages.ts';
+import { type Hear, isReply, NotUnderstood, type Outgoing, type Reply, type Transport } from './messages.ts';
+import { readMessage } from './read-message.ts';
 
 /** How long a stream may stay open after its response, before its connection is given up. */
 const LINGER_MS = 1000;
@@ -146,7 +139,7 @@ function partOf(attempt: Attempt): Attempt {
 function replyIn(response: HttpResponse, id: number): Reply {
   checkStatus(response);
   const { status, body } = response;
-  const message = readMessage(body.toString().trim());
+  const message = readMessage(body);
   if (status >= 300) return { status, error: message?.error?.message ? message.error : { message: `HTTP ${status}` } };
   if (message && isReply(message) && (message.id === id || message.error)) return message;
   throw new NotUnderstood(`a POST got HTTP ${status} with no response in it`);

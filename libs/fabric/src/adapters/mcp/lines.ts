@@ -10,7 +10,7 @@ export class Lines {
 
   constructor(
     private readonly maxBytes: number,
-    private readonly onLine: (line: string) => void,
+    private readonly onLine: (line: Buffer) => void,
     private readonly onTooLong: (head: string, tail: string) => void,
   ) {}
 
@@ -35,7 +35,7 @@ export class Lines {
   #endLine(): void {
     const parts = this.#parts.splice(0);
     if (this.#length > this.maxBytes) this.onTooLong(this.#head, this.#tail);
-    else this.onLine(((parts.length === 1 && parts[0]) || Buffer.concat(parts)).toString().trim());
+    else this.onLine((parts.length === 1 && parts[0]) || Buffer.concat(parts));
     this.#length = 0;
     this.#head = this.#tail = '';
   }

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { isJsonObject, type Json, type JsonObject, parseJson } from '#json';
+import type { Json, JsonObject } from '#json';
 import type { Attempt } from '../adapter.ts';
 import { BackendFailure } from '../failure.ts';
 
@@ -23,7 +23,7 @@ export interface Message {
 /** A response, with what the transport knows of it. */
 export interface Reply extends Message {
   /** The result as the server wrote it, where that could be cut out. */
-  readonly resultText?: string;
+  readonly resultBytes?: Buffer;
   /** The HTTP status, if it was an error. */
   readonly status?: number;
 }
@@ -63,32 +63,6 @@ export class NotUnderstood extends BackendFailure {
   }
 }
 
-/** The two orders in which the SDKs write a response. */
-const RESULT_LAST = /^\{"jsonrpc":"2\.0","id":(\d+),"result":(?=\{)/;
-const RESULT_FIRST = /,"jsonrpc":"2\.0","id":(\d+)\}$/;
-const RESULT_KEY = '{"result":';
-
-/** Undefined if the text is no message. A result that parses by itself can be passed on without being written again. */
-export function readMessage(text: string): Reply | undefined {
-  const head = RESULT_LAST.exec(text);
-  const tail = !head && text.startsWith(RESULT_KEY) ? RESULT_FIRST.exec(text.slice(-48)) : null;
-  const resultText =
-    head && text.endsWith('}')
-      ? text.slice(head[0].length, -1)
-      : tail && text.slice(RESULT_KEY.length, -tail[0].length);
-  const result = resultText ? objectIn(resultText) : undefined;
-  return result && resultText ? { id: Number((head ?? tail)?.[1]), result, resultText } : objectIn(text);
-}
-
 export function isReply(message: Message): boolean {
   return message.method === undefined;
-}
-
-function objectIn(text: string): JsonObject | undefined {
-  try {
-    const value = parseJson(text);
-    return isJsonObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -44,7 +44,7 @@ export class Requests {
     });
   }
 
-  answerTo(call: BackendCall, { result, resultText, error }: Reply): Answer {
+  answerTo(call: BackendCall, { result, resultBytes, error }: Reply): Answer {
     if (error) {
       const text = typeof error.message === 'string' ? error.message : 'The backend answered with an error.';
       if (
@@ -59,7 +59,7 @@ export class Requests {
     if (!isJsonObject(result)) throw new BackendFailure('bad_answer', "The backend's answer holds no result.");
     const theirs = call.method === 'resources/read' ? this.uriFor(call) : undefined;
     if (theirs === undefined || theirs === call.uri || !Array.isArray(result.contents))
-      return { kind: 'mcp', result, text: resultText };
+      return { kind: 'mcp', result, bytes: resultBytes };
     const contents = result.contents.map((part) =>
       isJsonObject(part) && part.uri === theirs ? { ...part, uri: call.uri ?? '' } : part,
     );

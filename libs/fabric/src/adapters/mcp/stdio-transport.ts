@@ -3,7 +3,8 @@ import type { Attempt } from '../adapter.ts';
 import { BackendFailure } from '../failure.ts';
 import type { Child } from './child.ts';
 import { Lines } from './lines.ts';
-import { type Hear, type Outgoing, readMessage, type Reply, type Transport } from './messages.ts';
+import type { Hear, Outgoing, Reply, Transport } from './messages.ts';
+import { readMessage } from './read-message.ts';
 import { Switchboard } from './switchboard.ts';
 
 /** What may wait for a server that has stopped reading. */
@@ -29,7 +30,8 @@ export class StdioTransport implements Transport {
       maxBytes,
       (line) => {
         // A line that is no message is a server's stray output.
-        const message = readMessage(withoutSecrets(line, secretsIn(line, child.secrets)));
+        const leaked = secretsIn(line, child.secrets);
+        const message = readMessage(leaked.length === 0 ? line : Buffer.from(withoutSecrets(line.toString(), leaked)));
         if (message) switchboard.route(message, line.length);
       },
       (head, tail) =>
