@@ -1,12 +1,19 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
+import { CHART, render, valuesOf } from '../cluster/chart.ts';
 import { describeWithPrograms } from '../support/requirements.ts';
 import { startApiServer } from './api-server.ts';
-import { CHART, render } from './chart.ts';
 
 const read = (path) => readFileSync(join(CHART, path), 'utf8');
+const needs = parse(read('files/services.yaml'));
+
+test.each(Object.keys(needs))('the chart lists the keys that %s reads', (name) => {
+  const script = `console.log(JSON.stringify((await import('#apps/${name}')).service.keys ?? []))`;
+  const keys = execFileSync(process.execPath, ['--input-type=module', '--eval', script], { cwd: CHART });
+  expect(needs[name].keys ?? []).toEqual(JSON.parse(keys.toString()));
+});
 
 test('the network paths that the chart opens are exactly those that the contracts permit', async () => {
   const { accessOf, allContracts, ownerOf } = await import('../../dist/libs/rpc/src/index.js');
@@ -17,10 +24,12 @@ test('the network paths that the chart opens are exactly those that the contract
         [...services, ...(roles.length > 0 ? ['gateway'] : [])].map((caller) => `${caller} → ${ownerOf(service)}`),
       ),
   );
-  const opened = Object.entries(parse(read('files/services.yaml'))).flatMap(([caller, { calls }]) =>
-    calls.map((callee) => `${caller} → ${callee}`),
+  const opened = Object.entries(needs).flatMap(([caller, { calls }]) => calls.map((callee) => `${caller} → ${callee}`));
+  expect(opened.toSorted()).toEqual(
+    [...new Set(permitted)]
+      .filter((path) => existsSync(join(CHART, '../../../apps', path.split(' ')[0], 'src/main.ts')))
+      .toSorted(),
   );
-  expect(opened.toSorted()).toEqual([...new Set(permitted)].filter((path) => !path.startsWith('dev ')).toSorted());
 });
 
 describeWithPrograms(['helm'], 'the values', () => {
@@ -30,11 +39,11 @@ describeWithPrograms(['helm'], 'the values', () => {
     ['url=http://mcp.example.com', /url/],
     ['fabrics.sales.replica=1', /replica/],
   ])('cannot say %s', (setting, cause) => {
-    expect(() => render('mcpbus', 'example-values.yaml', `--set=${setting}`)).toThrow(cause);
+    expect(() => render('mcpbus', valuesOf('example-values.yaml'), `--set=${setting}`)).toThrow(cause);
   });
 
   test('expose the gateway alone, by Ingress or by Gateway API', () => {
-    const { objects } = render('mcpbus', 'example-values.yaml', '--set=expose.httpRoute.enabled=true');
+    const { objects } = render('mcpbus', valuesOf('example-values.yaml'), '--set=expose.httpRoute.enabled=true');
     const ofKind = (wanted) => objects.filter(({ kind }) => kind === wanted);
     const [front, ...others] = ofKind('Service').filter(({ spec }) => spec.clusterIP !== 'None');
     expect([front.spec.selector['app.kubernetes.io/component'], others]).toEqual(['gateway', []]);
@@ -62,7 +71,7 @@ describeWithPrograms(['helm', 'etcd', 'kube-apiserver', 'kubectl'], 'a real API 
     await server.kubectl(['create', 'namespace', release]);
     await server.kubectl(['label', 'namespace', release, 'pod-security.kubernetes.io/warn=restricted']);
     // cert-manager's resources are not known to a bare API server.
-    const { text, objects } = render(release, values, '--set=tls.issuerRef=null');
+    const { text, objects } = render(release, valuesOf(values), '--set=tls.issuerRef=null');
     expect((await apply(release, text)).stdout.trim().split('\n')).toHaveLength(objects.length);
     await expect(apply(release, text.replace('minReadySeconds', 'minReadySecond'))).rejects.toThrow(/unknown field/);
     await expect(apply(release, text.replaceAll('runAsNonRoot: true', 'runAsNonRoot: false'))).rejects.toThrow(

@@ -21,6 +21,8 @@ core:
 # What every workload gets, unless its entry under `services` or `fabrics` says otherwise.
 defaults:
   replicas: 2
+  # In a rolling update, how long callers get to find a new replica before the next old one goes.
+  minReadySeconds: 10
   resources:
     requests: { cpu: 250m, memory: 256Mi }
     limits: { memory: 1Gi }

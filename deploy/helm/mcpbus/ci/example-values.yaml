@@ -4,7 +4,13 @@ image: { repository: registry.example.com/platform/mcpbus }
 config:
   identity:
     issuers:
-      - { name: company, issuer: 'https://login.example.com' }
+      - issuer: https://login.example.com
+        client: { id: mcpbus-gateway, secret: client-secret } # a key of the Secret mcpbus-gateway-keys
+        cliClientId: mcpbus-cli
+  operators:
+    roles:
+      - { group: platform-team, roles: [operator, auditor], domains: '*' }
+      - { group: 'team-{domain}', roles: [author, reviewer, approver] }
 
 services:
   gateway:

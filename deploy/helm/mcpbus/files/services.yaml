@@ -1,7 +1,7 @@
-# What each service needs. `calls` mirrors the access options of the contracts, and a test holds it to them.
-gateway: { calls: [entitlements, fabric, gateway, ledger, pdp, registry], spool: true }
-pdp: { calls: [entitlements, fabric, ledger, registry] }
+# What each service needs. Tests hold `calls` to the access options of the contracts, and `keys` to the services.
+gateway: { calls: [entitlements, fabric, gateway, ledger, pdp, registry], keys: [browser-sessions], spool: true }
+pdp: { calls: [entitlements, fabric, ledger, registry], keys: [permit-key] }
 registry: { calls: [fabric, ledger], database: true, spool: true }
 entitlements: { calls: [ledger, registry], database: true, spool: true }
-ledger: { calls: [], database: true }
-fabric: { calls: [ledger, pdp, registry], database: true }
+ledger: { calls: [entitlements, registry], keys: [audit-signing], database: true }
+fabric: { calls: [ledger, pdp, registry], keys: [backend-credentials], database: true }

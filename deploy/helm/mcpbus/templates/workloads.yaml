@@ -27,8 +27,7 @@ spec:
   {{- end }}
   selector:
     matchLabels: {{- include "mcpbus.selector" . | nindent 6 }}
-  # Callers need a moment to find a new replica before the next old one goes.
-  minReadySeconds: 10
+  minReadySeconds: {{ .settings.minReadySeconds }}
   {{- if .spool }}
   serviceName: {{ .fullName }}
   podManagementPolicy: Parallel
