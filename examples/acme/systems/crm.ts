@@ -16,6 +16,15 @@ const SEED = {
     },
     { id: 'C-200', name: 'Harbor Outfitters', region: 'US', email: 'orders@harbor.example', orders: ['1003', '1004'] },
     { id: 'C-300', name: 'Southern Cross Bikes', region: 'APAC', email: 'hello@southerncross.example', orders: [] },
+    {
+      id: 'C-1001',
+      name: 'Fjord Velo',
+      region: 'EU',
+      email: 'post@fjordvelo.example',
+      orders: [],
+      contract: { value: 24000 },
+      consent: ['renewals'],
+    },
   ],
   quotes: [] as { id: string; customer_id: string; region: string; amount: number; notes: string }[],
 };

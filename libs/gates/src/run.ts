@@ -1,6 +1,7 @@
 import { idOf, type Catalog, type Document, type Locate } from '#documents';
 import { Rulebook } from '#policy';
 import { GATES, type Finding, type Gate, type GateChecks } from './finding.ts';
+import { journeyGates } from './journeys/gates.ts';
 import { operationsGate } from './operations/gate.ts';
 import { policyGate } from './policy/gate.ts';
 import { riskGate } from './risk/gate.ts';
@@ -31,9 +32,9 @@ export function runGates(catalog: Catalog, { locate }: { locate?: Locate } = {})
   };
   const findings: Finding[] = [];
   for (const gate of GATES) {
-    const check = CHECKS[gate](rulebook, describe);
+    const checks = [CHECKS[gate], journeyGates[gate]].flatMap((prepare) => prepare?.(rulebook, describe) ?? []);
     for (const document of catalog.documents) {
-      for (const remark of check(document)) {
+      for (const remark of checks.flatMap((check) => [...check(document)])) {
         findings.push({ gate, document: idOf(document), ...locate?.(document, remark.path), ...remark });
       }
     }

@@ -90,6 +90,7 @@ function printPath(path: AccessPath): void {
     Client: path.client,
     Capability: `${path.capability} ${path.version} (${path.risk}, ${path.data}, ${path.domain})`,
     'Only as a fact of': path.factOf,
+    Through: path.through && `${path.through}, as ${path.runsAs}`,
     Suspended: path.suspended,
     Entitlement: path.entitlement,
     For: path.groups.length > 0 ? `users in ${path.groups.join(' or ')}` : anyone,

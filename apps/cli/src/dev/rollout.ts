@@ -2,13 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
 import type { Document } from '#documents';
 import { FabricService } from '#proto/fabric/v1/fabric';
+import { EntranceService } from '#proto/orchestrator/v1/orchestrator';
 import { PdpService } from '#proto/pdp/v1/pdp';
 import { CatalogService } from '#proto/registry/v1/catalog';
 import { DevService } from '#proto/registry/v1/dev';
-import { Cancellation, follow, Peers } from '#rpc';
+import { Cancellation, follow, type PeerName, Peers } from '#rpc';
 import { printError } from '../output.ts';
 import type { Services } from './services.ts';
-import type { Topology } from './topology.ts';
+import { nameOf, type ServiceName, type Topology } from './topology.ts';
 
 /** The name in the certificate with which `dev` itself calls the services. */
 export const DEV = { service: 'dev' };
@@ -46,11 +47,19 @@ export class Rollout implements Disposable {
     );
   }
 
-  /** Resolves when every PDP, and every fabric that the documents need, works from that revision or a later one. */
+  /** Resolves when every PDP, and every other service that the documents need, works from that revision or a later one. */
   async untilLive(revision: number, documents: readonly Document[]): Promise<void> {
     const domains = new Set(documents.flatMap((document) => (document.kind === 'Backend' ? [document.domain] : [])));
-    await Promise.all([...domains].map((domain) => this.services.start('fabric', domain)));
-    await Promise.all([undefined, ...domains].map((domain) => this.#untilAt(revision, domain)));
+    const needed: { service: ServiceName; domain?: string }[] = [
+      { service: 'pdp' },
+      ...[...domains].map((domain) => ({ service: 'fabric', domain }) as const),
+    ];
+    if (documents.some(({ kind }) => kind === 'Journey' || kind === 'Agent')) {
+      await this.services.start('offerings');
+      needed.push({ service: 'orchestrator' });
+    }
+    await Promise.all(needed.map(({ service, domain }) => this.services.start(service, domain)));
+    await Promise.all(needed.map((peer) => this.#untilAt(revision, peer)));
   }
 
   [Symbol.dispose](): void {
@@ -58,19 +67,20 @@ export class Rollout implements Disposable {
     this.#peers.close();
   }
 
-  async #untilAt(wanted: number, domain: string | undefined): Promise<void> {
-    const peer = { service: domain ? 'fabric' : 'pdp', domain };
+  async #untilAt(wanted: number, peer: PeerName): Promise<void> {
     for (const deadline = Date.now() + LIVE_TIMEOUT_MS; Date.now() < deadline; await sleep(25)) {
-      const revisions = await this.#revisions(domain).catch(() => []);
+      const revisions = await this.#revisions(peer).catch(() => []);
       if (revisions.filter(({ revision }) => revision >= wanted).length === this.topology.replicas(peer).length) return;
     }
-    throw new Error(
-      `Revision ${wanted} is applied, but has not reached ${domain ? `the ${domain} fabric` : 'the PDP'}.`,
-    );
+    throw new Error(`Revision ${wanted} is applied, but has not reached ${nameOf(peer)}.`);
   }
 
-  async #revisions(domain: string | undefined): Promise<{ revision: number }[]> {
-    const replicas = await (domain ? this.#peers.each(FabricService, domain) : this.#peers.each(PdpService));
+  async #revisions({ service, domain }: PeerName): Promise<{ revision: number }[]> {
+    const replicas = await (service === 'orchestrator'
+      ? this.#peers.each(EntranceService)
+      : domain
+        ? this.#peers.each(FabricService, domain)
+        : this.#peers.each(PdpService));
     return Promise.all(replicas.map((replica) => replica.getRevision({})));
   }
 }

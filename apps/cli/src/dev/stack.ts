@@ -48,9 +48,15 @@ export async function prepareStack(
 
   const authority = await CertificateAuthority.create();
   await authority.issue(DEV, topology.tlsFolder(DEV));
-  const settings = mergeSettings({ log: { level: 'warn' } }, provider.config, systems.settings, project.settings, {
-    registry: { dev: true },
-  });
+  const settings = mergeSettings(
+    { log: { level: 'warn' }, orchestrator: { tokenUrl: `${provider.issuer}/token` } },
+    provider.config,
+    systems.settings,
+    project.settings,
+    {
+      registry: { dev: true },
+    },
+  );
   await writeFile(topology.configFile, stringify({ ...(settings as Settings), url, services: topology.settings }));
 
   const running: RunningStack = {

@@ -1,7 +1,16 @@
 import { join } from 'node:path';
 import type { PeerName } from '#rpc';
 
-export const SERVICES = ['registry', 'entitlements', 'ledger', 'pdp', 'fabric', 'gateway'] as const;
+export const SERVICES = [
+  'registry',
+  'entitlements',
+  'ledger',
+  'pdp',
+  'fabric',
+  'gateway',
+  'offerings',
+  'orchestrator',
+] as const;
 export type ServiceName = (typeof SERVICES)[number];
 
 export interface Replica {

@@ -4,7 +4,7 @@ import { type JsonObject, parseJson } from '#json';
 import { type Caller, type Grant, identify, type Identity, type Occasion, type Stranger } from '#policy';
 import { type DecideRequest, type DecisionSchema, Verdict } from '#proto/pdp/v1/pdp';
 import { newId } from '#records';
-import type { State } from '../state/state.ts';
+import type { State } from '#snapshots';
 import { identityOf } from './identities.ts';
 import { type Intent, intentOf } from './intent.ts';
 import type { Reason } from './reasons.ts';

@@ -4,7 +4,7 @@ import { digestOf, type JsonObject, parseJson } from '#json';
 import type { Caller, Grant, Identity, Stranger } from '#policy';
 import type { DecisionRecord } from '#records';
 import { annotate } from '#telemetry';
-import type { State } from '../state/state.ts';
+import type { State } from '#snapshots';
 import type { ReadFacts } from './facts.ts';
 import type { Intent } from './intent.ts';
 

@@ -5,7 +5,7 @@ import { type Caller, type Grant, type Occasion, viewKey, viewOf } from '#policy
 import { ServiceContext } from '#service';
 import type { BusTool } from '../bus-tools/definitions.ts';
 import { pdpSettings } from '../settings.ts';
-import type { State } from '../state/state.ts';
+import type { State } from '#snapshots';
 import { busToolsFor, listingOf, pageOf } from './listing.ts';
 
 export interface CachedView {

@@ -5,7 +5,7 @@ import { compileExpression } from '#expressions';
 import { canonicalJson } from '#json';
 import { isWithdrawn } from '#policy';
 import type { AccessPathSchema } from '#proto/pdp/v1/access';
-import type { State } from '../state/state.ts';
+import type { State } from '#snapshots';
 import type { Way } from './ways.ts';
 
 export type AccessPath = MessageInitShape<typeof AccessPathSchema>;
@@ -15,6 +15,7 @@ const WideDecimal = Decimal.clone({ precision: 250 });
 
 /** A way in, with all that restricts it. */
 export function accessPathOf(state: State, way: Way, nowMs: number): AccessPath {
+  if (way.onward) return throughJourney(state, way, way.onward, nowMs);
   const { caller, capability, called, groups } = way;
   const { name: entitlement, limits, rate } = way.holdings.entitlement;
   // Facts are read before a call is judged, so no rule or budget can be counted on to hold them back.
@@ -57,6 +58,25 @@ export function accessPathOf(state: State, way: Way, nowMs: number): AccessPath 
     worstCase: `${worstCase.join('; ')}.`,
     suspended: suspensionOf(state, way, nowMs),
   };
+}
+
+/** Who may begin is the first way's to say, and what is then allowed the second's. */
+function throughJourney(state: State, way: Way, onward: Way, nowMs: number): AccessPath {
+  const first = accessPathOf(state, { ...way, capability: way.called, onward: undefined }, nowMs);
+  const second = accessPathOf(state, onward, nowMs);
+  const { client, entitlement, groups, requiresUser, scopes, capability: through } = first;
+  const suspended = first.suspended || second.suspended;
+  return {
+    ...second,
+    client,
+    entitlement,
+    groups,
+    requiresUser,
+    scopes,
+    suspended,
+    through,
+    runsAs: second.client,
+  } as AccessPath;
 }
 
 /** A window that slides can be filled again as soon as it has passed. */

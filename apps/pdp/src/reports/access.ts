@@ -16,7 +16,7 @@ import { Serves } from '#service';
 import { listingOf } from '../lists/listing.ts';
 import { Past } from '../state/past.ts';
 import { Present } from '../state/present.ts';
-import type { State } from '../state/state.ts';
+import type { State } from '#snapshots';
 import { accessPathOf } from './access-path.ts';
 import { pageByClient, paced, type PageRequest } from './paging.ts';
 import { Remit } from './remit.ts';

@@ -26,7 +26,7 @@ import { intentOf } from '../calls/intent.ts';
 import { whyUnseen } from '../calls/reasons.ts';
 import { listingOf, pageOf } from '../lists/listing.ts';
 import { Present } from '../state/present.ts';
-import type { State } from '../state/state.ts';
+import type { State } from '#snapshots';
 import { pageSizeOf } from './paging.ts';
 import { Remit } from './remit.ts';
 import { clearanceSentences, refusalSentence } from './sentences.ts';

@@ -27,11 +27,9 @@ const STEPS: Record<string, (reason: Words) => string> = {
   fact: ({ name, policy, error }) => `The fact ${name} of the policy ${policy} could not be had: ${error}`,
   authzen: ({ error, context }) =>
     error ? `The outside PDP was asked, and ${error}.` : `The outside PDP said no, with the context ${context}.`,
-  budget: ({ policy, name, budget = name, amount, spent, max, error }) => {
-    const sums = amount
-      ? `${spent} of ${max} was spent, and it would add ${amount}`
-      : 'it alone is more than the maximum';
-    return `The budget ${budget} of the policy ${policy} refused it: ${error ?? sums}.`;
+  budget: ({ policy, name, spent, max, error }) => {
+    const sums = spent ? `${spent} of ${max} was already spent` : 'it would go past the maximum';
+    return `The budget ${name} of the policy ${policy} refused it: ${error ?? sums}.`;
   },
   idempotency: ({ earlier, expression }) =>
     earlier

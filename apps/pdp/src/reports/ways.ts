@@ -1,16 +1,18 @@
-import { ANONYMOUS, type Capability, type Client } from '#documents';
+import { ANONYMOUS, capabilitiesUsedBy, type Capability, type Client, drivenBy } from '#documents';
 import { type Caller, callerNamed, confers, type Holdings, type Rulebook } from '#policy';
 import { oncePer } from '../once.ts';
-import { EMPTY } from '../state/state.ts';
+import { EMPTY } from '#snapshots';
 
 /** One way in which a client reaches a capability. */
 export interface Way {
   readonly caller: Caller;
   readonly capability: Capability;
-  /** What the client calls: the capability itself, or one whose policy reads it as a fact. */
+  /** What the client calls: the capability itself, one whose policy reads it as a fact, or one that starts a journey. */
   readonly called: Capability;
   readonly holdings: Holdings;
   readonly groups: readonly string[] | undefined;
+  /** If the call sets a journey or an agent to work: the way from the client that this runs as. */
+  readonly onward?: Way | undefined;
 }
 
 export type Wanted = ReadonlySet<Capability> | ((capability: Capability) => boolean);
@@ -34,19 +36,21 @@ export function strongestCaller(rulebook: Rulebook, client: string): Caller | un
 
 /** Finds the ways to the wanted capabilities. It asks `confers`, as a decision does, and assumes that no rule denies. */
 export class WayFinder {
-  readonly #reachedBy: (holdings: Holdings) => Pick<Way, 'capability' | 'called'>[];
+  readonly #reachedBy: (holdings: Holdings) => Pick<Way, 'capability' | 'called' | 'onward'>[];
 
   constructor(
     private readonly rulebook: Rulebook,
     wanted: Wanted,
+    throughJourneys = true,
   ) {
     const isWanted = typeof wanted === 'function' ? wanted : (capability: Capability) => wanted.has(capability);
     const leading = typeof wanted === 'function' || wanted.size > FEW ? undefined : leadingTo(rulebook, wanted);
     const heldBy = (holdings: Holdings): Capability[] =>
       leading && leading.length <= FEW ? leading.filter((called) => holdings.has(called)) : holdings.all();
-    const reached = oncePer((called: Capability) =>
-      [called, ...factsOf(rulebook, called)].filter(isWanted).map((capability) => ({ capability, called })),
-    );
+    const reached = oncePer((called: Capability) => [
+      ...[called, ...factsOf(rulebook, called)].filter(isWanted).map((capability) => ({ capability, called })),
+      ...(throughJourneys ? onwardFrom(rulebook, called, wanted) : []),
+    ]);
     this.#reachedBy = oncePer((holdings: Holdings) => heldBy(holdings).flatMap(reached));
   }
 
@@ -63,9 +67,9 @@ export class WayFinder {
       const open = this.#reachedBy(holdings).filter(
         ({ called }) => !settled.has(called) && confers(rulebook, caller, holdings, called),
       );
-      for (const { capability, called } of open) {
-        ways.push({ caller, capability, called, holdings, groups });
-        if (!groups) settled.add(called);
+      for (const reached of open) {
+        ways.push({ ...reached, caller, holdings, groups });
+        if (!groups) settled.add(reached.called);
       }
     }
     return ways.sort(({ capability: a }, { capability: b }) => compare(b.risk, a.risk) || compare(a.name, b.name));
@@ -82,7 +86,26 @@ function leadingTo({ catalog }: Rulebook, wanted: ReadonlySet<Capability>): Capa
     Object.values(facts).some((fact) => wanted.has(catalog.capability(fact.capability) as Capability)),
   );
   const guarded = readers.flatMap(({ capabilities }) => capabilities.flatMap((pattern) => catalog.matching(pattern)));
-  return [...new Set([...wanted, ...guarded])];
+  return [...new Set([...wanted, ...guarded, ...entrancesOf(catalog)])];
+}
+
+const entrancesOf = oncePer((catalog: Rulebook['catalog']) =>
+  [...catalog.all('Capability').values()].filter((capability) => drivenBy(catalog, capability)),
+);
+
+/** What the journey or agent behind a capability both names and is entitled to. */
+function onwardFrom(
+  rulebook: Rulebook,
+  called: Capability,
+  wanted: Wanted,
+): Pick<Way, 'capability' | 'called' | 'onward'>[] {
+  const driven = drivenBy(rulebook.catalog, called);
+  if (!driven) return [];
+  const used = new Set(capabilitiesUsedBy(rulebook.catalog, driven));
+  return new WayFinder(rulebook, wanted, false)
+    .waysOf(driven.client)
+    .filter((way) => used.has(way.called) && !way.groups)
+    .map((onward) => ({ capability: onward.capability, called, onward }));
 }
 
 function factsOf(rulebook: Rulebook, called: Capability): Set<Capability> {

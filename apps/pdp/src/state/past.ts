@@ -4,7 +4,7 @@ import { RevocationService } from '#proto/entitlements/v1/revocation';
 import { CatalogService } from '#proto/registry/v1/catalog';
 import { ServiceContext } from '#service';
 import { Present } from './present.ts';
-import { EMPTY, revokedOf, type State, withCatalog } from './state.ts';
+import { EMPTY, revokedOf, type State, withCatalog } from '#snapshots';
 
 /** Earlier states, for reports and replay. No call is ever decided from one. */
 @Injectable()

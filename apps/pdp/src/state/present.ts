@@ -3,7 +3,7 @@ import { EntitlementsService, type Snapshot } from '#proto/entitlements/v1/entit
 import { Feed, follow } from '#rpc';
 import { ServiceContext } from '#service';
 import { Lease } from './lease.ts';
-import { EMPTY, revokedOf, type State, withCatalog } from './state.ts';
+import { EMPTY, revokedOf, type State, withCatalog } from '#snapshots';
 
 /** The state as it is now. The service takes no request until it has both a catalog and the revocations. */
 @Injectable()

@@ -1,4 +1,12 @@
-import { type Capability, type Catalog, type Document, keyOf, type Policy } from '#documents';
+import {
+  capabilitiesUsedBy,
+  type Capability,
+  type Catalog,
+  type Document,
+  drivenBy,
+  keyOf,
+  type Policy,
+} from '#documents';
 import { Rulebook } from '#policy';
 
 const known = new WeakMap<Catalog, Relations>();
@@ -44,14 +52,20 @@ export class Relations {
     switch (document.kind) {
       case 'Backend':
         return [];
-      case 'Capability':
-        return [this.catalog.backendOf(document) ?? []].flat();
+      case 'Capability': {
+        const driven = drivenBy(this.catalog, document);
+        return [this.catalog.backendOf(document) ?? [], driven ? capabilitiesUsedBy(this.catalog, driven) : []].flat();
+      }
       case 'Entitlement':
         return [...this.heldBy(document.name).values()];
       case 'Client':
         return document.entitlements.flatMap(({ name }) => this.catalog.get('Entitlement', name) ?? []);
       case 'Policy':
         return [...this.guardedBy(document), ...this.factsOf(document)];
+      case 'Journey':
+      case 'Agent':
+        // Running as a client is reviewed by every domain that the client reaches, used or not.
+        return [this.catalog.get('Client', document.client) ?? [], capabilitiesUsedBy(this.catalog, document)].flat();
     }
   }
 

@@ -2,13 +2,14 @@ import { z } from 'zod';
 import { grpc } from '../backends/grpc.ts';
 import { handler } from '../backends/handler.ts';
 import { mcp } from '../backends/mcp.ts';
+import { orchestrator } from '../backends/orchestrator.ts';
 import { rest } from '../backends/rest.ts';
 import { soap } from '../backends/soap.ts';
 import { sql } from '../backends/sql.ts';
 import type { Capability } from './capability.ts';
 
 /** Every type of backend. A new one is a file in `backends/`, named here. */
-export const backendTypes = { mcp, rest, soap, sql, grpc, handler };
+export const backendTypes = { mcp, rest, soap, sql, grpc, handler, orchestrator };
 
 export type BackendTypeName = keyof typeof backendTypes;
 type AnyBackendSchema = (typeof backendTypes)[BackendTypeName]['backend'];

@@ -1,8 +1,10 @@
 import type { z } from 'zod';
+import { agentSchema } from './agent.ts';
 import { backendSchema } from './backend.ts';
 import { capabilitySchema, keyOf } from './capability.ts';
 import { clientSchema } from './client.ts';
 import { entitlementSchema } from './entitlement.ts';
+import { journeySchema } from './journey.ts';
 import { policySchema } from './policy.ts';
 
 /** Every kind of document. A new one is a file in this folder, named here. */
@@ -12,6 +14,8 @@ export const kinds = {
   Entitlement: entitlementSchema,
   Client: clientSchema,
   Policy: policySchema,
+  Journey: journeySchema,
+  Agent: agentSchema,
 };
 
 export type Kind = keyof typeof kinds;

@@ -8,4 +8,5 @@ export const adapters: { readonly [Type in BackendTypeName]?: () => Promise<Open
   soap: async () => (await import('./soap/index.ts')).openSoap,
   sql: async () => (await import('./sql/index.ts')).openSql,
   grpc: async () => (await import('./grpc/index.ts')).openGrpc,
+  orchestrator: async () => (await import('./orchestrator.ts')).openOrchestrator,
 };

@@ -1,0 +1,4 @@
+import { bootstrap } from '#service';
+import { service } from './index.ts';
+
+await bootstrap(service);

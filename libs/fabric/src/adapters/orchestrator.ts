@@ -1,0 +1,33 @@
+import { keyOf } from '#documents';
+import { EntranceService } from '#proto/orchestrator/v1/orchestrator';
+import { RpcError } from '#rpc';
+import type { OpenAdapter } from './adapter.ts';
+import { BackendFailure } from './failure.ts';
+
+/** The bus's own journeys and agents. A chat's text comes back as progress while the model writes it. */
+export const openOrchestrator: OpenAdapter<'orchestrator'> = (_backend, { peers }) => {
+  const orchestrator = peers.client(EntranceService);
+  return {
+    prepare:
+      (capability) =>
+      async ({ client, user, argumentsJson, conversation }, attempt) => {
+        const request = { capability: keyOf(capability), client, user: user?.name, argumentsJson };
+        let progress = 0;
+        try {
+          for await (const { part } of orchestrator.enter(request, { cancellation: attempt.cancellation })) {
+            attempt.count(part.value?.length ?? 0);
+            if (part.case === 'resultJson') return { kind: 'json', text: part.value };
+            if (part.case === 'refusal') return { kind: 'error', text: part.value };
+            conversation?.notify('notifications/progress', { progress: ++progress, message: part.value ?? '' });
+          }
+        } catch (error) {
+          throw error instanceof RpcError ? BackendFailure.lost(!error.notSent, error) : error;
+        }
+        throw BackendFailure.lost(true);
+      },
+    async probe() {
+      await orchestrator.getRevision({}).catch((error: unknown) => Promise.reject(BackendFailure.lost(false, error)));
+    },
+    close: async () => {},
+  };
+};
