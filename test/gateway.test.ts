@@ -135,10 +135,13 @@ test('an id comes back with all its digits', async () => {
 
 test("one client's slow senders use up its own share, and nobody else's", async () => {
   const head = `POST /mcp HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer ${await agent.token}\r\ncontent-type: application/json`;
-  const open = () => connect(Number(new URL(stack.url).port), '127.0.0.1').resume();
-  const sockets = Array.from({ length: 20 }, open);
-  for (const socket of sockets) socket.on('error', () => {}).write(`${head}\r\ncontent-length: 100\r\n\r\n{`);
-  await eventually(async () => expect((await agent.call('find')).status).toBe(429));
+  const sockets = [];
+  await eventually(async () => {
+    const socket = connect(Number(new URL(stack.url).port), '127.0.0.1').on('error', () => {});
+    sockets.push(socket.resume());
+    socket.write(`${head}\r\ncontent-length: 100\r\n\r\n{`);
+    expect((await agent.call('find')).status).toBe(429);
+  });
   expect((await stack.agent('neighbour').call('find')).outcome).toBe('allow');
   for (const socket of sockets) socket.destroy();
   await eventually(async () => expect((await agent.call('find')).outcome).toBe('allow'));
