@@ -23,8 +23,17 @@ export function encoderOf(schema: DescMessage): Encoder {
  */
 export function fastEncoderOf(schema: DescMessage): Encoder {
   const type = typeOf(schema, new protobuf.Root());
-  return (message) => type.encode(message, new WellFormedWriter()).finish() as Buffer;
+  return (message) => {
+    const writer = spareWriter ?? new WellFormedWriter();
+    spareWriter = undefined; // One that throws half-way is not used again.
+    const bytes = type.encode(message, writer).finish() as Buffer;
+    spareWriter = writer.reset();
+    return bytes;
+  };
 }
+
+/** Its buffer has grown to fit, so a message costs one allocation, of its own size. */
+let spareWriter: protobuf.Writer | undefined;
 
 /** protobufjs writes half a surrogate pair as bytes that are not UTF-8, and the peer would refuse the whole frame. */
 class WellFormedWriter extends protobuf.BufferWriter {
