@@ -74,3 +74,19 @@ export function entitle(...capabilities: string[]): object[] {
     { kind: 'Client', name: CLIENT, entitlements: ['bench'] },
   ];
 }
+
+/** `bench.pay`: the echo tool as a write, under a rule and a budget. */
+export const PAYMENTS = [
+  { ...echoDocuments('')[1], name: 'bench.pay', alias: 'pay', risk: 'R2' },
+  {
+    kind: 'Policy',
+    name: 'payments',
+    capabilities: ['bench.pay'],
+    rules: [{ deny: 'args.amount > 1000', message: 'That is too much.' }],
+    budgets: [{ name: 'daily', amount: 'args.amount', max: 1e12, per: 'client', window: '24h' }],
+    tests: [
+      { client: CLIENT, args: { message: 'x', amount: 1001 }, expect: 'deny' },
+      { client: CLIENT, args: { message: 'x', amount: 1 }, expect: 'allow' },
+    ],
+  },
+];

@@ -1,15 +1,13 @@
 import type { Bench } from '../harness/bench.ts';
-import { CLIENT, echoDocuments, entitle, startBus, throughBus } from '../harness/bus.ts';
+import { echoDocuments, entitle, PAYMENTS, startBus, throughBus } from '../harness/bus.ts';
 import { toolCall } from '../harness/mcp.ts';
 import { direct, startMcpProxy, startRelay } from '../harness/peers.ts';
 
 /** Small reads and writes, beside a direct call, a bare relay and `mcp-proxy`. */
 export default async function calls(bench: Bench): Promise<void> {
   const backend = await bench.serve('echo');
-  const [echo, read] = echoDocuments(backend.url) as [object, object];
-  const write = { ...read, name: 'bench.pay', alias: 'pay', risk: 'R2' };
   const stack = await startBus(bench, {
-    documents: [echo, read, write, POLICY, ...entitle('bench.echo', 'bench.pay')],
+    documents: [...echoDocuments(backend.url), ...PAYMENTS, ...entitle('bench.echo', 'bench.pay')],
   });
   const [relay, proxy] = [await startRelay(bench, backend), await startMcpProxy(bench)];
   const behind = { backend: [backend.pid] };
@@ -28,15 +26,3 @@ export default async function calls(bench: Bench): Promise<void> {
   await bench.compare('Calls', targets, { baseline });
   await bench.compare('Calls', targets, { baseline, connections: 1 });
 }
-
-const POLICY = {
-  kind: 'Policy',
-  name: 'payments',
-  capabilities: ['bench.pay'],
-  rules: [{ deny: 'args.amount > 1000', message: 'That is too much.' }],
-  budgets: [{ name: 'daily', amount: 'args.amount', max: 1e12, per: 'client', window: '24h' }],
-  tests: [
-    { client: CLIENT, args: { message: 'x', amount: 1001 }, expect: 'deny' },
-    { client: CLIENT, args: { message: 'x', amount: 1 }, expect: 'allow' },
-  ],
-};
