@@ -20,6 +20,9 @@ export interface Imported {
   skipped: { id: string; reason: string }[];
 }
 
+/** Stands for a host that nobody has named. It never resolves (RFC 6761), so no call can go astray. */
+export const NO_HOST = 'https://replace-me.invalid';
+
 const MAX_BACKEND_NAME = 40;
 const UNRESTRICTED = 'Imported with no policy. Write one before you grant this.';
 
@@ -73,9 +76,8 @@ function backendOf({ title, backend }: Source, options: ImportOptions): JsonObje
 
 /** A source that names only a path leaves the host to whoever imports it. */
 function addressOf(named: string | undefined, given: string | undefined): string {
-  if (given) return named?.startsWith('/') && /^\w+:\/\/[^/?]+$/.test(given) ? given + named.replace(/\/$/, '') : given;
-  if (named && URL.canParse(named) && !named.includes('{')) return named;
-  throw new ImportError(`The source names no full address${named ? `, only ${named}` : ''}. Give one with --url.`);
+  if (!given) return named && URL.canParse(named) && !named.includes('{') ? named : addressOf(named, NO_HOST);
+  return named?.startsWith('/') && /^\w+:\/\/[^/?]+$/.test(given) ? given + named.replace(/\/$/, '') : given;
 }
 
 function choose(operations: Operation[], ids: string[] | undefined): Set<Operation> {

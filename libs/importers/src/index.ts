@@ -1,4 +1,4 @@
-export { documentsFrom, type Imported, type ImportOptions } from './documents.ts';
+export { documentsFrom, NO_HOST, type Imported, type ImportOptions } from './documents.ts';
 export { readGrpc } from './grpc.ts';
 export { toImprintedYaml } from './mcp/imprint.ts';
 export { readMcp } from './mcp/index.ts';

@@ -110,7 +110,7 @@ test('Swagger 2: a base path, collection formats and form data', async () => {
     parameters: { csv: list('csv', 'query') },
     paths: { '/x': { post: { operationId: 'x', parameters } } },
   });
-  expect(() => documentsFrom(source, {})).toThrow('--url');
+  expect(documentsFrom(source, {}).documents[0].url).toBe('https://replace-me.invalid/v1');
   expect(documentsFrom(source, { url: 'http://127.0.0.1:1' }).documents[0]!.url).toBe('http://127.0.0.1:1/v1');
   const served = await serveImport(source);
   try {
