@@ -229,6 +229,26 @@ describe('without the approval of finance, sales cannot', () => {
     await Promise.all([bus.as('alice').reject({ id }), own.stop()]);
   });
 
+  test('move into its sources', async () => {
+    const [fiona, sue] = [bus.as('fiona', 'author:finance'), bus.as('sue', 'author:sales')];
+    const agents = [client('teller', 'books')];
+    await bus.as('bob').approve({ id: (await bus.submit('tellers', agents, fiona)).id });
+    const lodger = capability('lodger.get', 'crm');
+    for (const [source, documents] of Object.entries({ books: team('books', {}, 'books'), tellers: agents })) {
+      await expect(bus.apply(source, [...documents, lodger], sue)).rejects.toThrow(`${source} belongs to finance`);
+      await expect(sue.plan({ source, documentsJson: Buffer.from('[]') })).rejects.toThrow('belongs to finance');
+      const byOwner = await bus.apply(source, [...documents, client('more', 'books')], fiona);
+      expect(byOwner.change?.status).toBe('pending');
+    }
+  });
+
+  test('learn the address of its backend', async () => {
+    const { documentsJson } = await stack.api(DirectoryService, { roles: ['author:sales'] }).exportDocuments({});
+    const urlOf = (name: string) =>
+      JSON.parse(Buffer.from(documentsJson).toString()).find((one) => one.name === name && one.url).url;
+    expect([urlOf('crm'), urlOf('books')]).toEqual([system.url, 'http://hidden.invalid']);
+  });
+
   test('publish there, see its changes, or roll its policy back', async () => {
     const sales = bus.as('sue', 'author:sales', 'operator:sales', 'reviewer:sales');
     await expect(bus.apply('try', [capability('try.books', 'books')], sales)).rejects.toThrow(
@@ -264,7 +284,7 @@ test('plan shows the documents, who gains and loses, and the calls that would no
 
   const outsider = await bus
     .as('fred', 'author:finance')
-    .plan({ source: 'quota', documentsJson: Buffer.from(JSON.stringify(documents)) });
+    .plan({ source: 'asks', documentsJson: Buffer.from(JSON.stringify([policy('asks', 'quota.get', 'quota')])) });
   expect(outsider.replay).toMatchObject({ calls: 0, shifts: [] });
 });
 

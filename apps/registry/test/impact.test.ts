@@ -45,6 +45,27 @@ describe('the domains that review a change', () => {
     ],
     ['a Client that subscribes', [], [client('c', 'sales')], [client('c', 'sales', 'finance')], ['finance', 'sales']],
     ['who a Client is', [], [client('c', 'finance')], [{ ...client('c', 'finance'), clientId: 'other' }], ['finance']],
+    [
+      'a Client that would take over the tokens of another',
+      [client('teller', 'finance')],
+      [],
+      [{ ...client('c', 'sales'), clientId: 'teller', subject: 'some-id' }],
+      ['finance', 'sales'],
+    ],
+    [
+      'a Client that would match them as well, and so lock the other out',
+      [client('teller', 'finance')],
+      [],
+      [{ ...client('c', 'sales'), subject: 'teller' }],
+      ['finance', 'sales'],
+    ],
+    [
+      'a workload that only shares a client id with another',
+      [{ ...client('teller', 'finance'), clientId: 'jobs', subject: 'teller' }],
+      [],
+      [{ ...client('c', 'sales'), clientId: 'jobs', subject: 'c' }],
+      ['sales'],
+    ],
     ['a Policy that is dropped', [], [policy('p', 'books.get', 'c')], [], ['finance']],
     [
       'a Policy that is turned elsewhere',
@@ -95,6 +116,14 @@ describe('the domains that review a change', () => {
   test.each(cases)('%s', (_, others, was, now, domains) => {
     expect(impact([...company, ...others], was, now).domains).toEqual(domains);
   });
+});
+
+test('a domain is told first of a waiting Policy that would send its arguments elsewhere', () => {
+  const published = ['a', 'b', 'c', 'd', 'e', 'f'].map((name) => capability(`payroll.${name}`, 'books'));
+  const { reviews } = impact([...company, withFact('payroll.*', 'crm.get')], [], published);
+  expect(reviews.find(({ domain }) => domain === 'finance')?.reasons[0]).toBe(
+    'Policy p would guard calls here, and read facts about them in sales',
+  );
 });
 
 describe('the basis of a review', () => {

@@ -1,5 +1,4 @@
 import type { MessageInitShape } from '@bufbuild/protobuf';
-import type { Catalog, Document } from '#documents';
 import {
   CatalogService,
   type CatalogSnapshotSchema,
@@ -12,7 +11,7 @@ import { Serves } from '#service';
 import { OPEN } from '../changes/record.ts';
 import { Store } from '../store.ts';
 import { Revisions } from './revisions.ts';
-import { jsonArrayOf, type State } from './state.ts';
+import { homeOf, jsonArrayOf, type State } from './state.ts';
 
 type Snapshot = MessageInitShape<typeof CatalogSnapshotSchema>;
 
@@ -71,10 +70,4 @@ function domainSnapshot(state: State, domain: string): Snapshot {
     documentsJson: jsonArrayOf(state.select(({ document }) => homeOf(document, catalog) === domain)),
     quarantined: quarantined.filter((key) => catalog.domainOf(catalog.get('Capability', key)!) === domain),
   };
-}
-
-/** The domain whose fabric serves a document. Only a Backend or a Capability has one. */
-export function homeOf(document: Document, catalog: Catalog): string | undefined {
-  if (document.kind === 'Backend') return document.domain;
-  return document.kind === 'Capability' ? catalog.domainOf(document) : undefined;
 }

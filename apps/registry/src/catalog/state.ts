@@ -28,6 +28,12 @@ export function storedEntry({ id, source, json }: Omit<Entry, 'document'>): Entr
   return { id, source, json, document: parseJson(json) as unknown as Document };
 }
 
+/** The domain whose fabric serves a document. Only a Backend or a Capability has one. */
+export function homeOf(document: Document, catalog: Catalog): string | undefined {
+  if (document.kind === 'Backend') return document.domain;
+  return document.kind === 'Capability' ? catalog.domainOf(document) : undefined;
+}
+
 export function jsonArrayOf(entries: readonly Entry[]): Buffer {
   return Buffer.from(`[${entries.map(({ json }) => json).join(',')}]`);
 }

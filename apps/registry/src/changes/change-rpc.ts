@@ -29,7 +29,7 @@ export class ChangeRpc {
 
   async plan(request: proto.PlanRequest, { operator }: Call): Promise<Init<typeof proto.ReportSchema>> {
     requireSource(request.source);
-    const { report, proposal } = await this.submitting.plan(request);
+    const { report, proposal } = await this.submitting.plan(request, operator);
     return reportView(report, storedEdits(proposal.edits), operator);
   }
 

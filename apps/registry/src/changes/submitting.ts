@@ -2,11 +2,12 @@ import { Injectable } from '@nestjs/common';
 import type { ApplyRequest, PlanRequest } from '#proto/registry/v1/changes';
 import { type Operator, requireRole } from '#rpc';
 import { Actions } from '../actions.ts';
-import { homeOf } from '../catalog/catalog-rpc.ts';
 import { Revisions } from '../catalog/revisions.ts';
+import { homeOf } from '../catalog/state.ts';
 import { SIDES } from '../impact/relations.ts';
 import { Store } from '../store.ts';
 import { type Assessment, Assessor } from './assessor.ts';
+import { authorDomainsOf, requireOwner } from './owners.ts';
 import type { Proposal } from './proposal.ts';
 import { type ChangeHead, columnsOf, HEAD, newChangeId, OPEN } from './record.ts';
 import { readSubmission } from './submission.ts';
@@ -21,15 +22,19 @@ export class Submitting {
     private readonly actions: Actions,
   ) {}
 
-  async plan({ source, documentsJson }: Pick<PlanRequest, 'source' | 'documentsJson'>): Promise<Assessment> {
+  async plan(
+    { source, documentsJson }: Pick<PlanRequest, 'source' | 'documentsJson'>,
+    operator: Operator,
+  ): Promise<Assessment> {
     const state = await this.revisions.latest();
+    await requireOwner(this.store.db, state, source, operator);
     const desired = readSubmission(source, documentsJson, state, this.assessor.limits);
     const proposal = await this.assessor.withVersionGate(this.assessor.propose(state, source, desired));
     return this.assessor.assess(proposal);
   }
 
   async apply(request: ApplyRequest, operator: Operator): Promise<{ assessment: Assessment; change?: ChangeHead }> {
-    const assessment = await this.plan(request);
+    const assessment = await this.plan(request, operator);
     const { proposal } = assessment;
     for (const domain of homesOf(proposal)) requireRole(operator, 'author', domain);
     if (!proposal.passed || proposal.edits.length === 0) return { assessment };
@@ -44,7 +49,15 @@ export class Submitting {
         where: { ...who, basis: assessment.basis, status: { in: OPEN } },
         ...HEAD,
       });
-      const data = { id, ...who, message, commit, status: 'pending', ...columnsOf(assessment) };
+      const data = {
+        id,
+        ...who,
+        authorDomains: authorDomainsOf(operator),
+        message,
+        commit,
+        status: 'pending',
+        ...columnsOf(assessment),
+      };
       return open ?? tx.change.create({ data, ...HEAD });
     });
     if (change.id === id)

@@ -5,11 +5,13 @@ import { DirectoryService } from '#proto/registry/v1/directory';
 import { type Call, domainsOf, type Operator, type Role, ROLES } from '#rpc';
 import { Serves } from '#service';
 import { Revisions } from '../catalog/revisions.ts';
-import { jsonArrayOf } from '../catalog/state.ts';
+import { entryOf, jsonArrayOf } from '../catalog/state.ts';
 import { BackendWatch } from '../drift/backend-watch.ts';
 import { Relations } from '../impact/relations.ts';
 import { pageOf } from '../paging.ts';
 import { Store } from '../store.ts';
+
+const DOCUMENT_READERS: Role[] = ['author', 'reviewer', 'auditor', 'operator'];
 
 @Serves(DirectoryService)
 export class DirectoryRpc {
@@ -88,10 +90,7 @@ export class DirectoryRpc {
   ): Promise<Init<typeof proto.DocumentPageSchema>> {
     const state = await this.revisions.latest();
     const relations = Relations.of(state.catalog);
-    const [isVisible, matches] = [
-      visibility(operator, ['author', 'reviewer', 'auditor', 'operator']),
-      searchFor(request.search),
-    ];
+    const [isVisible, matches] = [visibility(operator, DOCUMENT_READERS), searchFor(request.search)];
     const found = state.select(({ id, source, document }) => {
       const { kind, name } = document;
       return hasFacets(request, { kind, name, source }) && matches(id) && isVisible([...relations.domainsOf(document)]);
@@ -103,9 +102,21 @@ export class DirectoryRpc {
     return { ...page, documents };
   }
 
-  async exportDocuments({ except }: proto.ExportDocumentsRequest): Promise<{ documentsJson: Uint8Array }> {
+  async exportDocuments(
+    { except }: proto.ExportDocumentsRequest,
+    { operator }: Call,
+  ): Promise<{ documentsJson: Uint8Array }> {
     const state = await this.revisions.latest();
-    return { documentsJson: jsonArrayOf(state.select(({ source }) => source !== except)) };
+    const isVisible = visibility(operator, DOCUMENT_READERS);
+    const entries = state
+      .select(({ source }) => source !== except)
+      .map((entry) => {
+        const { source, document } = entry;
+        return document.kind === 'Backend' && !isVisible([document.domain])
+          ? entryOf(source, withoutAddress(document))
+          : entry;
+      });
+    return { documentsJson: jsonArrayOf(entries) };
   }
 
   #healthOf(backend: Backend): string {
@@ -127,6 +138,15 @@ function summaryOf(capability: Capability): Omit<Init<typeof proto.CapabilitySum
     wireName: wireNameOf(capability),
     availability: objectives.availability,
     latencyMs,
+  };
+}
+
+/** To check references, another domain needs no more of an address than its scheme. */
+function withoutAddress(backend: Backend): Backend {
+  if (!('url' in backend) || !backend.url) return backend;
+  return {
+    ...backend,
+    url: `${new URL(backend.url).protocol}//hidden.invalid${backend.type === 'sql' ? '/hidden' : ''}`,
   };
 }
 

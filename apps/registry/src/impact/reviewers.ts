@@ -1,4 +1,5 @@
-import { type Capability, idOf, type Policy } from '#documents';
+import { type Capability, type Client, idOf, type Policy } from '#documents';
+import { credentialsOf } from '#policy';
 import { type Edit, verbOf } from '../catalog/state.ts';
 import { SIDES, type Sides } from './relations.ts';
 
@@ -14,7 +15,14 @@ const MOST_REASONS = 5;
 /** The domains that must approve a change, and why. */
 export function reviewersOf(edits: readonly Edit[], sides: Sides): DomainReview[] {
   const reasons = new Map<string, Set<string>>();
-  for (const [domains, reason] of [...direct(edits, sides), ...throughPolicies(sides), ...throughEntitlements(sides)]) {
+  // What the edits themselves do not show comes first, since only so many reasons are kept.
+  const touches = [
+    ...throughPolicies(sides),
+    ...throughTokens(edits, sides),
+    ...direct(edits, sides),
+    ...throughEntitlements(sides),
+  ];
+  for (const [domains, reason] of touches) {
     for (const domain of domains) {
       const known = reasons.get(domain) ?? new Set();
       reasons.set(domain, known.size < MOST_REASONS ? known.add(reason) : known);
@@ -48,7 +56,28 @@ function* throughPolicies({ before, after }: Sides): Generator<Touch> {
       yield [guarded, `a fact that ${idOf(policy)} reads is changed`];
     }
     for (const domain of guarded.difference(before.domainsOfAll(before.guardedBy(policy)))) {
-      yield [after.domainsOfAll(facts), `${idOf(policy)} would read its facts for calls in ${domain}`];
+      const asked = after.domainsOfAll(facts);
+      yield [[domain], `${idOf(policy)} would guard calls here, and read facts about them in ${[...asked].join(', ')}`];
+      yield [asked, `${idOf(policy)} would read its facts for calls in ${domain}`];
+    }
+  }
+}
+
+/** A Client that names what another is known by can take over its tokens, and so lock it out or undo its revocation. */
+function* throughTokens(edits: readonly Edit[], { before, after }: Sides): Generator<Touch> {
+  const edited = edits.map((edit) => edit.after?.document).filter((document) => document?.kind === 'Client');
+  const claims = new Map(
+    edited.flatMap((client) =>
+      credentialsOf(client).flatMap(([, values]) => values.map((value): [string, Client] => [value, client])),
+    ),
+  );
+  if (claims.size === 0) return;
+  for (const [name, other] of after.catalog.all('Client')) {
+    if (before.catalog.get('Client', name) !== other) continue;
+    // The last is the most particular: many workloads can share a client id.
+    const [, knownBy] = credentialsOf(other).at(-1)!;
+    for (const rival of knownBy.flatMap((value) => claims.get(value) ?? [])) {
+      yield [after.domainsOf(other), `${idOf(rival)} could match the tokens of ${idOf(other)}`];
     }
   }
 }

@@ -24,6 +24,7 @@ CREATE TABLE changes (
   status text NOT NULL,
   note text NOT NULL DEFAULT '',
   author text NOT NULL,
+  author_domains text[],
   commit_author text NOT NULL DEFAULT '',
   commit text NOT NULL DEFAULT '',
   message text NOT NULL DEFAULT '',
