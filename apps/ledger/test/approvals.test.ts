@@ -109,6 +109,24 @@ test('nor can whoever started the journey that asks', async () => {
   expect(await api().approve({ id }, luis)).toMatchObject({ status: 'approved' });
 });
 
+test('restricted arguments are shown only to those who can decide, and are erased at expiry', async () => {
+  const { ask, id, arguments: args } = await approved(newCall({ argumentsDigest: 'digest' }));
+  const shownTo = async (who: ReturnType<typeof operator>) => (await api().get({ id }, who)).argumentsJson;
+  const auditor = { operator: { name: 'aud', groups: ['leads'], roles: { auditor: ['*'] } } };
+  expect(await Promise.all([lena, auditor, operator('omar', ['clerks'])].map(shownTo))).toEqual([
+    JSON.stringify(args),
+    '',
+    '',
+  ]);
+  await ask();
+  expect(await shownTo(lena)).toBe('');
+  await ledger.sql.query('UPDATE approvals SET expires_at = now() WHERE id = $1', [id]);
+  await eventually(
+    async () =>
+      (await ledger.sql.query('SELECT FROM approvals WHERE id = $1 AND contents IS NULL', [id])).rowCount === 1,
+  );
+});
+
 test('each rule needs its own count of different people', async () => {
   const { approval: id } = await newCall().ask({
     rules: [

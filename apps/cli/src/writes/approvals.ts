@@ -40,7 +40,7 @@ export async function show(id: string, options: GlobalOptions): Promise<void> {
     Client: approval.client,
     For: approval.user,
     Capability: `${approval.capability} ${approval.version} (${approval.risk}, ${approval.domain})`,
-    Arguments: approval.argumentsJson || 'erased',
+    Arguments: approval.argumentsJson || 'restricted, or erased',
     Facts: approval.factsJson === '{}' ? '' : approval.factsJson,
     Asked: approval.requestedAt,
     Expires: approval.expiresAt,

@@ -17,7 +17,7 @@ import { Journal } from '../trail/journal.ts';
 import { Reader } from '../trail/reader.ts';
 import { identicalCalls } from './identical-calls.ts';
 import { type Contents, type Request, statusOf, type Vote } from './request.ts';
-import { type Ballot, isSatisfied, obstacleTo, rulesFor } from './voting.ts';
+import { type Ballot, isSatisfied, mayDecide, obstacleTo, rulesFor } from './voting.ts';
 
 type View = Exclude<MessageInitShape<typeof ApprovalSchema>, Message>;
 type Row = Omit<Approval, 'contents'>;
@@ -56,10 +56,11 @@ export class Approvals {
   async get({ id }: Pick<GetApprovalRequest, 'id'>, { operator }: Call): Promise<View> {
     const row = await this.#find(id, operator);
     const contents = row.contents ? (parseJson(row.contents) as unknown as Contents) : undefined;
+    const shown = !row.restricted || mayDecide(operator, ballotOf(row)) ? contents : undefined;
     return {
       ...viewOf(row, operator),
-      argumentsJson: contents && JSON.stringify(contents.arguments),
-      factsJson: contents && JSON.stringify(contents.facts),
+      argumentsJson: shown && JSON.stringify(shown.arguments),
+      factsJson: shown && JSON.stringify(shown.facts),
       identicalCalls: await identicalCalls(this.store, this.reader, row, contents),
     };
   }

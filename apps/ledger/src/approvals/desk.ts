@@ -3,7 +3,7 @@ import { type ApprovalDemand, newId, type NotAdmitted } from '#records';
 import type { Transaction } from '../store/transaction.ts';
 import { storable } from '../store/values.ts';
 import type { Webhooks } from '../webhooks/webhooks.ts';
-import type { Claim } from '../writes/claim.ts';
+import { type Claim, isRestricted } from '../writes/claim.ts';
 import type { Contents, Request, Status } from './request.ts';
 
 interface Standing {
@@ -25,8 +25,8 @@ const STANDING = `
     OR status = 'pending' AND client = ANY($2::text[]))`;
 
 const OPEN = `
-  INSERT INTO approvals (id, status, fingerprint, binding, client, "user", capability, domain, requested_at, expires_at, request, contents)
-  VALUES ($1, 'pending', $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`;
+  INSERT INTO approvals (id, status, fingerprint, binding, client, "user", capability, domain, requested_at, expires_at, request, contents, restricted)
+  VALUES ($1, 'pending', $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`;
 
 const SET_STATUS = `UPDATE approvals SET status = $2, reason = $3 WHERE id = $1`;
 
@@ -110,6 +110,7 @@ export class ApprovalDesk {
       expiresAt,
       JSON.stringify(request),
       JSON.stringify(contents),
+      isRestricted(admission.record),
     ]);
     this.#standing.push({ id, status: 'pending', fingerprint, binding, client, user, reason: '' });
 

@@ -42,6 +42,11 @@ export function obstacleTo(
   return undefined;
 }
 
+/** Whoever can approve a request can also reject it, and can until it is used. */
+export function mayDecide(operator: Operator, ballot: Ballot): boolean {
+  return obstacleTo(operator, false, ballot) === undefined;
+}
+
 /** Identity providers do not always spell an address in the same case. */
 function isSamePerson(name: string | null | undefined, operator: string): boolean {
   return name?.toLowerCase() === operator.toLowerCase();

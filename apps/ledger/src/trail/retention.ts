@@ -25,10 +25,11 @@ export class Retention {
 
   async #eraseBefore(time: Date): Promise<boolean> {
     const { block, approval } = this.store.prisma;
-    await approval.updateMany({
-      where: { contents: { not: null }, expiresAt: { lt: time } },
-      data: { contents: null },
-    });
+    const OR = [
+      { restricted: false, expiresAt: { lt: time } },
+      { restricted: true, expiresAt: { lt: new Date() } },
+    ];
+    await approval.updateMany({ where: { contents: { not: null }, OR }, data: { contents: null } });
     const due = await block.findMany({
       where: { erasure: null, latest: { lt: time } },
       select: { firstSeq: true, count: true, hash: true, lines: true },

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { digestOf, parseJson } from '#json';
-import type { Admission } from '#records';
+import type { Admission, DecisionRecord } from '#records';
 import { Code, RpcError } from '#rpc';
 import { isUuid } from '../store/values.ts';
 
@@ -47,6 +47,11 @@ export function claimOf(admissionJson: string): Claim {
 /** What an idempotent write was approved and charged for. Only on the same terms is it sent again for free. */
 export function termsOf({ idempotent, approval, budgets }: Admission): string | null {
   return idempotent ? digestOf([approval ?? null, budgets ?? []]) : null;
+}
+
+/** The PDP gives digests in place of restricted arguments and facts. */
+export function isRestricted({ argumentsDigest, factsDigest }: DecisionRecord): boolean {
+  return argumentsDigest !== undefined || factsDigest !== undefined;
 }
 
 function keyOf(...parts: (string | null)[]): string {

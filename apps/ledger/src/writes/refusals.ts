@@ -1,6 +1,6 @@
 import type { NotAdmitted } from '#records';
 import type { Shortfall } from './budgets.ts';
-import type { Claim } from './claim.ts';
+import { type Claim, isRestricted } from './claim.ts';
 import type { EarlierCall } from './earlier-calls.ts';
 
 export function keyReused(claim: Claim, earlier: EarlierCall): NotAdmitted {
@@ -29,7 +29,6 @@ export function overBudget({ admission: { record } }: Claim, { demand, spent }: 
   const why = demand.message ?? `This call would exceed the budget "${name}".`;
   const message = `${why} Do not split it or try again; tell the user.`;
   // A reason is never erased, so it holds no amount of this call, and no total that is made of restricted ones.
-  const isRestricted = record.argumentsDigest !== undefined || record.factsDigest !== undefined;
-  const reason = { step: 'budget', policy, name, max, windowMs, message, ...(!isRestricted && { spent }) };
+  const reason = { step: 'budget', policy, name, max, windowMs, message, ...(!isRestricted(record) && { spent }) };
   return { kind: 'refused', outcome: 'deny', message, reason };
 }

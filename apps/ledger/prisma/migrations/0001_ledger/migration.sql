@@ -80,12 +80,13 @@ CREATE TABLE approvals (
   expires_at timestamptz(3) NOT NULL,
   request text NOT NULL,
   contents text,
+  restricted boolean NOT NULL,
   votes text NOT NULL DEFAULT '[]',
   reason text NOT NULL DEFAULT ''
 );
 CREATE INDEX approvals_fingerprint_idx ON approvals (fingerprint);
 CREATE INDEX approvals_status_expires_at_idx ON approvals (status, expires_at);
-CREATE INDEX approvals_unerased_idx ON approvals (expires_at) WHERE contents IS NOT NULL;
+CREATE INDEX approvals_unerased_idx ON approvals (restricted, expires_at) WHERE contents IS NOT NULL;
 
 CREATE TABLE deliveries (
   id uuid PRIMARY KEY,
