@@ -140,7 +140,7 @@ test('each anomaly is raised once and sent to the webhook, and the configured on
   const database = new Client(stack.databaseUrl);
   await database.connect();
   await database.query(
-    `INSERT INTO ledger.traffic VALUES (now() - interval '1 day', 'client', 'eager', 'sales', 5, 10, 0, 0, 0, 10)`,
+    `INSERT INTO ledger.traffic VALUES (now() - interval '1 day', 'client', 'eager', 'sales', 5, 10, 0, 0, 0, 10, 0)`,
   );
   await database.end();
   const [prober, clumsy, eager, seller] = ['prober', 'clumsy', 'eager', 'seller'].map((name) => stack.agent(name));

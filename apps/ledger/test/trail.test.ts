@@ -1,6 +1,7 @@
 import { generateKeyPairSync, hash } from 'node:crypto';
 import * as fc from 'fast-check';
 import { AuditService } from '#proto/ledger/v1/audit';
+import { ReportService } from '#proto/ledger/v1/reports';
 import { ChainVerifier, newId } from '#records';
 import { eventually } from '../../../test/support/eventually.ts';
 import { answered, type Harness, operator, startLedgers } from './harness.ts';
@@ -113,6 +114,13 @@ describe('searching', () => {
   test('a time or page token that makes no sense is named', async () => {
     await expect(ledger.query({ since: 'yesterday' })).rejects.toThrow('"since" must be a time');
     await expect(ledger.audit.query({ pageToken: 'x' }, operator('aud'))).rejects.toThrow('page token');
+  });
+
+  test('traffic tells calls with no answer from errors that a backend answered with', async () => {
+    const endings = [{ outcome: 'unknown' }, { outcome: 'unavailable' }, { isError: true }, {}];
+    await ledger.append(...endings.map((ending) => answered({ backend: 'shaky', ...ending })));
+    const { rows } = await ledger.gateway.client(ReportService).getOverview({ name: 'shaky' }, operator('aud'));
+    expect(rows).toMatchObject([{ calls: 4, errors: 3, unanswered: 2, meanMs: 3, p99Ms: 5 }]);
   });
 
   test('the registry learns who called a capability lately', async () => {

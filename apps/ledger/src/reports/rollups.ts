@@ -29,12 +29,14 @@ const ADD_USAGE = `
 
 const ADD_TRAFFIC = `
   INSERT INTO traffic AS t
-  SELECT to_timestamp(minute * 60), scope, name, domain, within_ms, calls, refusals, errors, probes, duration_ms
+  SELECT to_timestamp(minute * 60), scope, name, domain, within_ms, calls, refusals, errors, probes, duration_ms, unanswered
   FROM unnest($1::float8[], $2::text[], $3::text[], $4::text[], $5::int[], $6::float8[], $7::float8[], $8::float8[],
-    $9::float8[], $10::float8[]) AS added (minute, scope, name, domain, within_ms, calls, refusals, errors, probes, duration_ms)
+    $9::float8[], $10::float8[], $11::float8[])
+    AS added (minute, scope, name, domain, within_ms, calls, refusals, errors, probes, duration_ms, unanswered)
   ON CONFLICT (scope, minute, name, domain, within_ms) DO UPDATE SET
     calls = t.calls + excluded.calls, refusals = t.refusals + excluded.refusals, errors = t.errors + excluded.errors,
-    probes = t.probes + excluded.probes, duration_ms = t.duration_ms + excluded.duration_ms`;
+    probes = t.probes + excluded.probes, duration_ms = t.duration_ms + excluded.duration_ms,
+    unanswered = t.unanswered + excluded.unanswered`;
 
 type Counts = Record<'calls' | 'refusals' | 'errors', number>;
 type UsageRow = Counts &
@@ -42,7 +44,7 @@ type UsageRow = Counts &
   Record<'day' | 'allowed' | 'lastUsedMs', number> & { risky: boolean; cost: Decimal };
 type TrafficRow = Counts &
   Record<'scope' | 'name' | 'domain', string> &
-  Record<'minute' | 'withinMs' | 'probes' | 'durationMs', number>;
+  Record<'minute' | 'withinMs' | 'probes' | 'durationMs' | 'unanswered', number>;
 
 const NO_COST = new Decimal(0);
 
@@ -86,6 +88,7 @@ export function addToRollups(tx: Transaction, calls: readonly CallRecord[], repl
       'errors',
       'probes',
       'durationMs',
+      'unanswered',
     ),
   );
 }
@@ -110,6 +113,7 @@ class Tally {
       count(row, call, sign);
       row.durationMs += durationMs;
       if (call.outcome === 'not_found') row.probes++;
+      if (FAILURES.has(call.outcome)) row.unanswered += sign;
     }
   }
 
@@ -148,7 +152,19 @@ class Tally {
     const key = `${minute}\0${scope}\0${name}\0${domain}\0${withinMs}`;
     let row = this.traffic.get(key);
     if (!row) {
-      row = { minute, scope, name, domain, withinMs, calls: 0, refusals: 0, errors: 0, probes: 0, durationMs: 0 };
+      row = {
+        minute,
+        scope,
+        name,
+        domain,
+        withinMs,
+        calls: 0,
+        refusals: 0,
+        errors: 0,
+        probes: 0,
+        durationMs: 0,
+        unanswered: 0,
+      };
       this.traffic.set(key, row);
     }
     return row;

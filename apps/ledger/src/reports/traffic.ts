@@ -13,6 +13,7 @@ interface Summed {
   readonly calls: number;
   readonly refusals: number;
   readonly errors: number;
+  readonly unanswered: number;
   readonly durationMs: number;
   /** The latency buckets in order, and the calls in each. */
   readonly bounds: number[];
@@ -62,9 +63,11 @@ async function sum(
   const { since, until } = periodOf(request);
   const rows = await prisma.$queryRaw<Summed[]>`
     SELECT key, sum(calls) AS calls, sum(refusals) AS refusals, sum(errors) AS errors, sum(duration_ms) AS "durationMs",
+      sum(unanswered) AS unanswered,
       array_agg(within_ms ORDER BY within_ms) AS bounds, array_agg(calls ORDER BY within_ms) AS counts
     FROM (
-      SELECT ${key} AS key, within_ms, sum(calls) AS calls, sum(refusals) AS refusals, sum(errors) AS errors, sum(duration_ms) AS duration_ms
+      SELECT ${key} AS key, within_ms, sum(calls) AS calls, sum(refusals) AS refusals, sum(errors) AS errors, sum(duration_ms) AS duration_ms,
+        sum(unanswered) AS unanswered
       FROM traffic WHERE scope = ${scope} AND minute >= ${since} AND minute < ${until}
         ${request.name ? Prisma.sql`AND name = ${storable(request.name)}` : Prisma.empty}
         ${domains === 'all' ? Prisma.empty : Prisma.sql`AND domain = ANY(${domains})`}
@@ -75,6 +78,7 @@ async function sum(
     calls: row.calls,
     refusals: row.refusals,
     errors: row.errors,
+    unanswered: row.unanswered,
     meanMs: row.durationMs / row.calls,
     p50Ms: percentile(row, 0.5),
     p99Ms: percentile(row, 0.99),

@@ -127,6 +127,7 @@ CREATE TABLE traffic (
   errors double precision NOT NULL,
   probes double precision NOT NULL,
   duration_ms double precision NOT NULL,
+  unanswered double precision NOT NULL,
   PRIMARY KEY (scope, minute, name, domain, within_ms)
 ) WITH (fillfactor = 70);
 CREATE INDEX traffic_scope_name_minute_idx ON traffic (scope, name, minute);
