@@ -30,6 +30,7 @@ const UNSCORED = {
 let upstream: Awaited<ReturnType<typeof startUpstream>>;
 let stack: Stack;
 let proxy: Server;
+const runs: Record<string, Map<string, string[]>> = {};
 let editing = Promise.resolve();
 
 beforeAll(async () => {
@@ -64,7 +65,8 @@ beforeAll(async () => {
     response.on('close', () => response.writableEnded || outgoing.destroy());
     incoming.pipe(outgoing.on('error', () => response.destroy()));
   });
-});
+  await Promise.all(Object.keys(UNSCORED).map(async (revision) => (runs[revision] = await runSuite('--requirements', revision))));
+}, 300_000);
 
 afterAll(async () => {
   proxy.close().closeAllConnections();
@@ -99,16 +101,11 @@ describe.each([
   ['2026-07-28', 37],
 ] as const)('the official conformance suite for %s, through the gateway', (revision, count) => {
   const scored: string[] = parse(readFileSync(join(SUITE, `requirements/${revision}.yaml`), 'utf8')).server;
-  let problems: Map<string, string[]>;
-
-  beforeAll(async () => {
-    if (!stack) return;
-    problems = await runSuite('--requirements', revision);
-  });
 
   test(`scores ${count} scenarios`, () => expect(scored).toHaveLength(count));
 
   test.each([...scored, ...UNSCORED[revision]])('%s', async (scenario) => {
+    const problems = runs[revision]!;
     // Some checks allow half a second for an answer, which a busy machine can miss.
     for (let tries = 1; problems.get(scenario)?.length && tries < 4; tries++) {
       await editing;

@@ -10,9 +10,9 @@ import type { Era } from '../support/agent.ts';
 /** Sends each request to the next gateway, so that no two in a row meet the same replica. */
 export async function startBalancer(gateways: string[]) {
   let turn = 0;
-  const server = createServer((incoming, response) => {
+  const server = createServer({ keepAliveTimeout: 600_000 }, (incoming, response) => {
     const { method, headers } = incoming;
-    const outgoing = request(gateways[turn++ % gateways.length] + incoming.url!, { method, headers }, (answer) => {
+    const outgoing = request(gateways[turn++ % gateways.length] + incoming.url!, { method, headers, agent: false }, (answer) => {
       response.writeHead(answer.statusCode!, answer.headers).flushHeaders();
       if (method === 'GET') streams.opened++;
       answer.pipe(response);
@@ -53,8 +53,8 @@ export async function connectHost(era: Era, url: string, token: string) {
     asked,
     heard: (method: string) =>
       notices.filter((notice) => notice.method === `notifications/${method}`).map(({ params }) => params),
-    call: (name: string, more?: object, _meta?: object) =>
-      era === 'modern' ? client.callTool({ name, _meta }, more) : client.callTool({ name }, undefined, more),
+    call: (name: string, more?: object, params?: object) =>
+      era === 'modern' ? client.callTool({ name, ...params }, more) : client.callTool({ name, ...params }, undefined, more),
   };
 }
 

@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { RevocationService } from '#proto/entitlements/v1/revocation';
 import { eventually } from '../support/eventually.ts';
 import { type Stack, startStack } from '../support/stack.ts';
@@ -8,6 +9,15 @@ const ERAS = ['legacy', 'modern'] as const;
 const declaring = (capabilities: object) => ({ meta: { 'io.modelcontextprotocol/clientCapabilities': capabilities } });
 const ANSWERS = declaring({ elicitation: {} });
 const POLLS = declaring({ extensions: { 'io.modelcontextprotocol/tasks': {} } });
+
+const EVERYTHING = fileURLToPath(new URL('../../node_modules/@modelcontextprotocol/server-everything/dist/index.js', import.meta.url));
+const numbers = { type: 'object', properties: { duration: { type: 'number' }, steps: { type: 'number' } } };
+const prompt = { type: 'object', properties: { prompt: { type: 'string' } }, required: ['prompt'] };
+const REFERENCE_TOOLS = Object.entries({
+  ask: { call: { tool: 'trigger-elicitation-request' }, elicitation: true },
+  sample: { call: { tool: 'trigger-sampling-request' }, sampling: true, input: prompt },
+  long: { call: { tool: 'trigger-long-running-operation' }, input: numbers },
+}).map(([name, fields]) => ({ kind: 'Capability', name: `everything.${name}`, backend: 'everything', description: `The ${name} of a test.`, risk: 'R1', ...fields }));
 
 let upstreams: Awaited<ReturnType<typeof startUpstreams>>;
 let balancer: Awaited<ReturnType<typeof startBalancer>>;
@@ -20,6 +30,7 @@ function documents(extra: string[] = []): object[] {
       wait: { call: { tool: 'wait' } },
       ask: { call: { tool: 'ask' }, elicitation: true },
       sample: { call: { tool: 'sample' }, sampling: true },
+      slow: { call: { tool: 'wait' }, risk: 'R2', unrestricted: 'a test' },
       quiet: { call: { tool: 'ask' } },
       write: { call: { tool: 'ask' }, elicitation: true, risk: 'R2', unrestricted: 'a test' },
       memo: { type: 'resource', uri: `${backend}://memo`, call: { uri: MEMO } },
@@ -42,7 +53,9 @@ function documents(extra: string[] = []): object[] {
       type: 'mcp',
       url: upstreams[name].url,
     })),
+    { kind: 'Backend', name: 'everything', domain: 'test', owner: 'test', type: 'mcp', process: 'everything' },
     ...capabilities,
+    ...REFERENCE_TOOLS,
     { kind: 'Capability', ...pay },
     {
       kind: 'Policy',
@@ -51,7 +64,7 @@ function documents(extra: string[] = []): object[] {
       rules: [{ approval: 'true', by: ['leads'] }],
       tests: [{ client: 'host', args: {}, expect: 'approval_required' }],
     },
-    { kind: 'Entitlement', name: 'all', capabilities: [...capabilities.map(({ name }) => name), 'pay'] },
+    { kind: 'Entitlement', name: 'all', capabilities: [...capabilities.map(({ name }) => name), 'pay', 'everything.*'] },
     { kind: 'Entitlement', name: 'few', capabilities: ['legacy.report', ...extra] },
     ...['host', 'other', 'doomed'].map((name) => ({ kind: 'Client', name, entitlements: ['all'] })),
     { kind: 'Client', name: 'narrow', entitlements: ['few'] },
@@ -66,7 +79,7 @@ beforeAll(async () => {
   stack = await startStack({
     documents: documents(),
     replicas: { gateway: 2 },
-    config: { gateway: { taskAfter: '100ms' } },
+    config: { gateway: { taskAfter: '100ms', streams: 40 }, processes: { everything: { command: process.execPath, args: [EVERYTHING] } } },
   });
   balancer = await startBalancer(stack.running.gateways);
 }, 180_000);
@@ -86,6 +99,14 @@ describe.each(ERAS)('an official %s client, on alternating gateways', (front) =>
   });
   afterAll(() => host.client.close());
 
+  test('uses the reference server over stdio: a form, a sample and progress', async () => {
+    expect(JSON.stringify(await host.call('everything_ask'))).toContain('Ann');
+    expect(JSON.stringify(await host.call('everything_sample', {}, { arguments: { prompt: 'Hi' } }))).toContain('Hello');
+    const progress: object[] = [];
+    await host.call('everything_long', { onprogress: (one: object) => progress.push(one) }, { arguments: { duration: 0.2, steps: 2 } });
+    expect(progress[0]).toMatchObject({ progress: 1, total: 2 });
+  });
+
   describe.each(ERAS)('with a %s server behind', (back) => {
     test('hears progress, and the log messages of the level that it chose', async () => {
       const before = host.heard('message').length;
@@ -95,7 +116,7 @@ describe.each(ERAS)('an official %s client, on alternating gateways', (front) =>
       const result = await host.call(
         `${back}_report`,
         { onprogress },
-        { 'io.modelcontextprotocol/logLevel': 'warning' },
+        { _meta: { 'io.modelcontextprotocol/logLevel': 'warning' } },
       );
       expect(result.content).toEqual([{ type: 'text', text: 'done' }]);
       expect(progress).toMatchObject([{ progress: 1, total: 2 }]);
@@ -171,6 +192,14 @@ describe('a call that asks', () => {
     expect((await go(next)).content[0].text).toBe('Bo');
   });
 
+  test('is continued through a gateway that has only just started', async () => {
+    const { result } = await stack.agent('host').call('modern_ask', {}, ANSWERS);
+    await stack.service('gateway.2').kill();
+    const fresh = stack.agent('host', { gateway: 1 });
+    const reply = await eventually(() => fresh.request('tools/call', { name: 'modern_ask', ...answer(result) }, ANSWERS), 90_000);
+    expect(reply.result.content[0].text).toBe('Bo');
+  });
+
   test('names what the client lacks', async () => {
     const { status, error } = await stack.agent('host').call('modern_ask');
     expect([status, error.code, error.data.requiredCapabilities]).toEqual([400, -32021, { elicitation: {} }]);
@@ -186,6 +215,21 @@ describe('a call that asks', () => {
     expect(error.code).toBe(-32602);
     expect(upstreams.modern.got('tools/call')).toHaveLength(sent);
   });
+});
+
+test('a write that is cancelled runs on, and the same call again gets its result', async () => {
+  const host = await connectHost('legacy', balancer.url, await stack.token('host'));
+  const { begun, aborted } = upstreams.waits;
+  const cancel = (requestId: number) => host.client.notification({ method: 'notifications/cancelled', params: { requestId } });
+  // The client's first request after `initialize` has the id 1. It gets no answer, and ends when the client closes.
+  const first = host.call('legacy_slow').catch(() => 'unanswered');
+  await eventually(() => upstreams.waits.begun > begun);
+  await cancel(1);
+  for (const release of upstreams.waits.release) release();
+  expect(await host.call('legacy_slow')).toMatchObject({ content: [{ text: 'released' }], _meta: { 'mcpbus/decision': { replayed: true } } });
+  expect(upstreams.waits).toMatchObject({ begun: begun + 1, aborted });
+  await host.client.close();
+  expect(await first).toBe('unanswered');
 });
 
 describe('tasks', () => {
@@ -256,8 +300,17 @@ describe('streams', () => {
     expect(error.code).toBe(-32602);
   });
 
+  test('one client gets a quarter of the streams', async () => {
+    const token = await stack.token('other');
+    const streams = await Promise.all(Array.from({ length: 11 }, () => listenTo(stack.mcpUrl, token, ALL)));
+    expect(streams.map(({ status }) => status)).toContain(429);
+    const another = await listenTo(stack.mcpUrl, await stack.token('host'), ALL);
+    expect(another.status).toBe(200);
+    for (const stream of [another, ...streams]) stream.close();
+  });
+
   test('a stream ends when its client is revoked, and is not opened again', async () => {
-    const [doomed, other] = await Promise.all([listen('doomed'), listen('other')]);
+    const [doomed, other] = await Promise.all([listen('doomed'), listen('host')]);
     await revoke('doomed');
     await eventually(() => doomed.hasEnded());
     expect(other.hasEnded()).toBe(false);

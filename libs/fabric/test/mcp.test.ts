@@ -205,6 +205,15 @@ test('a result is passed on as it came only if those bytes are the whole result'
   expect(cutOut).toBeGreaterThan(300);
 });
 
+test.each(['{"jsonrpc":"2.0","id":1,"result":{"content":[]} }', '{"result": {"content":[]},"jsonrpc":"2.0","id":1}'])(
+  'white space is never at an end of the bytes that are passed on: %s',
+  (text) => {
+    const { result, resultBytes = '{}' } = readMessage(Buffer.from(text))!;
+    expect(result).toEqual({ content: [] });
+    expect(resultBytes.toString()).toMatch(/^\{.*\}$/);
+  },
+);
+
 test('a message that only begins and ends like a plain one is read whole', () => {
   const text = '{"jsonrpc":"2.0","id":1,"result":{"resultType":"complete","a":1},"more":{"b":2}}';
   expect(readMessage(Buffer.from(text))).toEqual(JSON.parse(text));

@@ -46,6 +46,7 @@ beforeAll(async () => {
       tool('one', 'crash', { risk: 'R2' }),
       tool('one', 'large'),
       tool('one', 'fork'),
+      tool('one', 'garble'),
       tool('one', 'ask', { elicitation: true }),
     ],
   });
@@ -67,6 +68,10 @@ test('a write that kills its server is unknown, and the next call gets a new one
   const before = await self('one.self');
   expect(await fabric.call('one.crash')).toMatchObject({ outcome: 'unknown' });
   expect((await self('one.self')).pid).not.toBe(before.pid);
+});
+
+test('a message that nests without end is dropped', async () => {
+  expect((await fabric.call('one.garble')).text).toBe('"still here"');
 });
 
 test('a line past the limit fails only its own call', async () => {

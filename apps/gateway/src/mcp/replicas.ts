@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { OnModuleInit } from '@nestjs/common';
 import { parseJson } from '#json';
 import { type ReachRequest, ReplicaService } from '#proto/gateway/v1/replicas';
 import { type Call, Cancellation } from '#rpc';
@@ -10,17 +12,26 @@ type Handle<Input, Output> = (input: Input, hangUp: Cancellation) => Output | un
 export interface Topic<Input, Output> {
   /** The output of whichever replica holds the thing; this one is asked first. */
   ask(input: Input, waiting?: { hangUp: Cancellation; timeoutMs: number }): Promise<Output | undefined>;
+  /** The same where some replica should hold it: one that has only just started is given time to be found. */
+  seek: Topic<Input, Output>['ask'];
   tellAll(input: Input): Promise<void>;
 }
 
 const BRIEFLY_MS = 3000;
+/** A little longer than it takes a new replica to be looked for. */
+const SECOND_TRY_MS = 1200;
 
 /** Reaches the gateway replica that holds a call or a stream. A plain call needs none of this. */
 @Serves(ReplicaService)
-export class Replicas {
+export class Replicas implements OnModuleInit {
   readonly #handles = new Map<string, Handle<never, unknown>>();
 
   constructor(private readonly context: ServiceContext) {}
+
+  /** Only connected replicas are asked, so the connections are opened before they are needed. */
+  onModuleInit(): void {
+    this.context.peers.each(ReplicaService).catch(() => {});
+  }
 
   topic<Input, Output>(topic: string, handle: Handle<Input, Output>): Topic<Input, Output> {
     this.#handles.set(topic, handle);
@@ -37,9 +48,13 @@ export class Replicas {
         return parseJson(outputJson) as Output;
       });
     };
+    const ask: Topic<Input, Output>['ask'] = async (input, waiting) => {
+      const { hangUp = new Cancellation(), timeoutMs = BRIEFLY_MS } = waiting ?? {};
+      return (await handle(input, hangUp)) ?? Promise.any(await askEach(input, timeoutMs, hangUp)).catch(() => undefined);
+    };
     return {
-      ask: async (input, { hangUp, timeoutMs } = { hangUp: new Cancellation(), timeoutMs: BRIEFLY_MS }) =>
-        (await handle(input, hangUp)) ?? Promise.any(await askEach(input, timeoutMs, hangUp)).catch(() => undefined),
+      ask,
+      seek: async (input, waiting) => (await ask(input, waiting)) ?? sleep(SECOND_TRY_MS).then(() => ask(input, waiting)),
       async tellAll(input) {
         await handle(input, new Cancellation());
         await Promise.allSettled(await askEach(input, BRIEFLY_MS));

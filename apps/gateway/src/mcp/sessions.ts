@@ -115,7 +115,7 @@ export class Sessions {
   async takeResponse(request: McpRequest): Promise<void> {
     const { id, response } = request.message;
     const taken =
-      typeof id === 'string' && (await this.#responses.ask({ id, owner: ownerOf(request), result: response?.result }));
+      typeof id === 'string' && (await this.#responses.seek({ id, owner: ownerOf(request), result: response?.result }));
     if (!taken) throw new McpError(400, ErrorCode.invalidRequest, 'No question with this id waits for an answer.');
   }
 

@@ -39,7 +39,7 @@ export class Rounds {
     const claim = { handle: handle ?? '', owner: ownerOf(request), caller, digest: digestOfCall(message) };
     const waiting = { hangUp: reply.hangUp, timeoutMs: LONGEST_ROUND_MS };
     for (let responses = responsesIn(message); ; responses = {}) {
-      const next = handle && (await this.#rounds.ask({ ...claim, responses }, waiting));
+      const next = handle && (await this.#rounds.seek({ ...claim, responses }, waiting));
       if (!next)
         throw new McpError(200, ErrorCode.invalidParams, 'This requestState is not of this call, or has expired.');
       for (const noticeJson of next.notices) passOn(request, noticeJson);

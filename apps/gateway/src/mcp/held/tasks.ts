@@ -42,7 +42,8 @@ export class Tasks {
     const { method, params } = message;
     const handle = typeof params.taskId === 'string' ? params.taskId.slice(0, 128) : '';
     const errand = { handle, owner: ownerOf(request), caller, method, responses: responsesIn(message) };
-    const members = (await this.#errands.ask(errand)) ?? (await this.#awaitingApproval(request, handle));
+    const held = approvalIn(handle) ? this.#errands.ask(errand) : this.#errands.seek(errand);
+    const members = (await held) ?? (await this.#awaitingApproval(request, handle));
     if (members) reply.result(members);
   }
 

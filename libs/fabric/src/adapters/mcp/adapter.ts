@@ -14,7 +14,7 @@ import { subscribe, watchLists } from './subscriptions.ts';
 
 const MAX_ROUNDS = 16;
 /** Some servers send the head of a stream only with its first event. */
-const STREAM_OPENS_MS = 250;
+const STREAM_OPENS_MS = 1500;
 const CAN_ANSWER = { elicitation: { form: {}, url: {} }, sampling: {} };
 
 /** A client of one MCP server, in either era. */

@@ -96,7 +96,15 @@ export class Session {
   }
 
   /** Passes a server's notification or question to the caller, and answers what no caller may be asked. */
-  receive({ id, method, params }: Message, conversation?: Conversation): void {
+  receive(message: Message, conversation?: Conversation): void {
+    try {
+      this.#receive(message, conversation);
+    } catch {
+      // Such as one that nests too deeply to be written again. No call waits here, so the error would end the process.
+    }
+  }
+
+  #receive({ id, method, params }: Message, conversation: Conversation | undefined): void {
     if (typeof method !== 'string') return;
     const given = isJsonObject(params) ? params : {};
     if (id === undefined) return conversation?.notify(method, given);
