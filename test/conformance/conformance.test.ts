@@ -65,7 +65,9 @@ beforeAll(async () => {
     response.on('close', () => response.writableEnded || outgoing.destroy());
     incoming.pipe(outgoing.on('error', () => response.destroy()));
   });
-  await Promise.all(Object.keys(UNSCORED).map(async (revision) => (runs[revision] = await runSuite('--requirements', revision))));
+  await Promise.all(
+    Object.keys(UNSCORED).map(async (revision) => (runs[revision] = await runSuite('--requirements', revision))),
+  );
 }, 300_000);
 
 afterAll(async () => {

@@ -12,11 +12,15 @@ export async function startBalancer(gateways: string[]) {
   let turn = 0;
   const server = createServer({ keepAliveTimeout: 600_000 }, (incoming, response) => {
     const { method, headers } = incoming;
-    const outgoing = request(gateways[turn++ % gateways.length] + incoming.url!, { method, headers, agent: false }, (answer) => {
-      response.writeHead(answer.statusCode!, answer.headers).flushHeaders();
-      if (method === 'GET') streams.opened++;
-      answer.pipe(response);
-    });
+    const outgoing = request(
+      gateways[turn++ % gateways.length] + incoming.url!,
+      { method, headers, agent: false },
+      (answer) => {
+        response.writeHead(answer.statusCode!, answer.headers).flushHeaders();
+        if (method === 'GET') streams.opened++;
+        answer.pipe(response);
+      },
+    );
     response.on('close', () => response.writableEnded || outgoing.destroy());
     incoming.pipe(outgoing.on('error', () => response.destroy()));
   });
@@ -54,7 +58,9 @@ export async function connectHost(era: Era, url: string, token: string) {
     heard: (method: string) =>
       notices.filter((notice) => notice.method === `notifications/${method}`).map(({ params }) => params),
     call: (name: string, more?: object, params?: object) =>
-      era === 'modern' ? client.callTool({ name, ...params }, more) : client.callTool({ name, ...params }, undefined, more),
+      era === 'modern'
+        ? client.callTool({ name, ...params }, more)
+        : client.callTool({ name, ...params }, undefined, more),
   };
 }
 

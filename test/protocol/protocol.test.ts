@@ -10,14 +10,23 @@ const declaring = (capabilities: object) => ({ meta: { 'io.modelcontextprotocol/
 const ANSWERS = declaring({ elicitation: {} });
 const POLLS = declaring({ extensions: { 'io.modelcontextprotocol/tasks': {} } });
 
-const EVERYTHING = fileURLToPath(new URL('../../node_modules/@modelcontextprotocol/server-everything/dist/index.js', import.meta.url));
+const EVERYTHING = fileURLToPath(
+  new URL('../../node_modules/@modelcontextprotocol/server-everything/dist/index.js', import.meta.url),
+);
 const numbers = { type: 'object', properties: { duration: { type: 'number' }, steps: { type: 'number' } } };
 const prompt = { type: 'object', properties: { prompt: { type: 'string' } }, required: ['prompt'] };
 const REFERENCE_TOOLS = Object.entries({
   ask: { call: { tool: 'trigger-elicitation-request' }, elicitation: true },
   sample: { call: { tool: 'trigger-sampling-request' }, sampling: true, input: prompt },
   long: { call: { tool: 'trigger-long-running-operation' }, input: numbers },
-}).map(([name, fields]) => ({ kind: 'Capability', name: `everything.${name}`, backend: 'everything', description: `The ${name} of a test.`, risk: 'R1', ...fields }));
+}).map(([name, fields]) => ({
+  kind: 'Capability',
+  name: `everything.${name}`,
+  backend: 'everything',
+  description: `The ${name} of a test.`,
+  risk: 'R1',
+  ...fields,
+}));
 
 let upstreams: Awaited<ReturnType<typeof startUpstreams>>;
 let balancer: Awaited<ReturnType<typeof startBalancer>>;
@@ -64,7 +73,11 @@ function documents(extra: string[] = []): object[] {
       rules: [{ approval: 'true', by: ['leads'] }],
       tests: [{ client: 'host', args: {}, expect: 'approval_required' }],
     },
-    { kind: 'Entitlement', name: 'all', capabilities: [...capabilities.map(({ name }) => name), 'pay', 'everything.*'] },
+    {
+      kind: 'Entitlement',
+      name: 'all',
+      capabilities: [...capabilities.map(({ name }) => name), 'pay', 'everything.*'],
+    },
     { kind: 'Entitlement', name: 'few', capabilities: ['legacy.report', ...extra] },
     ...['host', 'other', 'doomed'].map((name) => ({ kind: 'Client', name, entitlements: ['all'] })),
     { kind: 'Client', name: 'narrow', entitlements: ['few'] },
@@ -79,7 +92,10 @@ beforeAll(async () => {
   stack = await startStack({
     documents: documents(),
     replicas: { gateway: 2 },
-    config: { gateway: { taskAfter: '100ms', streams: 40 }, processes: { everything: { command: process.execPath, args: [EVERYTHING] } } },
+    config: {
+      gateway: { taskAfter: '100ms', streams: 40 },
+      processes: { everything: { command: process.execPath, args: [EVERYTHING] } },
+    },
   });
   balancer = await startBalancer(stack.running.gateways);
 }, 180_000);
@@ -101,9 +117,15 @@ describe.each(ERAS)('an official %s client, on alternating gateways', (front) =>
 
   test('uses the reference server over stdio: a form, a sample and progress', async () => {
     expect(JSON.stringify(await host.call('everything_ask'))).toContain('Ann');
-    expect(JSON.stringify(await host.call('everything_sample', {}, { arguments: { prompt: 'Hi' } }))).toContain('Hello');
+    expect(JSON.stringify(await host.call('everything_sample', {}, { arguments: { prompt: 'Hi' } }))).toContain(
+      'Hello',
+    );
     const progress: object[] = [];
-    await host.call('everything_long', { onprogress: (one: object) => progress.push(one) }, { arguments: { duration: 0.2, steps: 2 } });
+    await host.call(
+      'everything_long',
+      { onprogress: (one: object) => progress.push(one) },
+      { arguments: { duration: 0.2, steps: 2 } },
+    );
     expect(progress[0]).toMatchObject({ progress: 1, total: 2 });
   });
 
@@ -196,7 +218,10 @@ describe('a call that asks', () => {
     const { result } = await stack.agent('host').call('modern_ask', {}, ANSWERS);
     await stack.service('gateway.2').kill();
     const fresh = stack.agent('host', { gateway: 1 });
-    const reply = await eventually(() => fresh.request('tools/call', { name: 'modern_ask', ...answer(result) }, ANSWERS), 90_000);
+    const reply = await eventually(
+      () => fresh.request('tools/call', { name: 'modern_ask', ...answer(result) }, ANSWERS),
+      90_000,
+    );
     expect(reply.result.content[0].text).toBe('Bo');
   });
 
@@ -220,13 +245,17 @@ describe('a call that asks', () => {
 test('a write that is cancelled runs on, and the same call again gets its result', async () => {
   const host = await connectHost('legacy', balancer.url, await stack.token('host'));
   const { begun, aborted } = upstreams.waits;
-  const cancel = (requestId: number) => host.client.notification({ method: 'notifications/cancelled', params: { requestId } });
+  const cancel = (requestId: number) =>
+    host.client.notification({ method: 'notifications/cancelled', params: { requestId } });
   // The client's first request after `initialize` has the id 1. It gets no answer, and ends when the client closes.
   const first = host.call('legacy_slow').catch(() => 'unanswered');
   await eventually(() => upstreams.waits.begun > begun);
   await cancel(1);
   for (const release of upstreams.waits.release) release();
-  expect(await host.call('legacy_slow')).toMatchObject({ content: [{ text: 'released' }], _meta: { 'mcpbus/decision': { replayed: true } } });
+  expect(await host.call('legacy_slow')).toMatchObject({
+    content: [{ text: 'released' }],
+    _meta: { 'mcpbus/decision': { replayed: true } },
+  });
   expect(upstreams.waits).toMatchObject({ begun: begun + 1, aborted });
   await host.client.close();
   expect(await first).toBe('unanswered');

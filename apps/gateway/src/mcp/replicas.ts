@@ -50,11 +50,14 @@ export class Replicas implements OnModuleInit {
     };
     const ask: Topic<Input, Output>['ask'] = async (input, waiting) => {
       const { hangUp = new Cancellation(), timeoutMs = BRIEFLY_MS } = waiting ?? {};
-      return (await handle(input, hangUp)) ?? Promise.any(await askEach(input, timeoutMs, hangUp)).catch(() => undefined);
+      return (
+        (await handle(input, hangUp)) ?? Promise.any(await askEach(input, timeoutMs, hangUp)).catch(() => undefined)
+      );
     };
     return {
       ask,
-      seek: async (input, waiting) => (await ask(input, waiting)) ?? sleep(SECOND_TRY_MS).then(() => ask(input, waiting)),
+      seek: async (input, waiting) =>
+        (await ask(input, waiting)) ?? sleep(SECOND_TRY_MS).then(() => ask(input, waiting)),
       async tellAll(input) {
         await handle(input, new Cancellation());
         await Promise.allSettled(await askEach(input, BRIEFLY_MS));

@@ -10,7 +10,10 @@ export class Meters {
     description: "Calls that took longer than their capability's latency objective.",
   });
 
-  constructor(private readonly backend: string) {}
+  constructor(private readonly backend: string) {
+    // A rate is blind to the first slow calls unless the series exists before them.
+    this.#slow.add(0, { backend });
+  }
 
   record(outcome: string, elapsedMs: number, objectiveMs: number): void {
     const { backend } = this;
