@@ -21,6 +21,8 @@ export type Api<Service extends DescService> = {
 export interface Session {
   url: string;
   token: string;
+  /** What to try when the bus refuses this operator. */
+  whenRefused?: string;
 }
 
 /** The bus answered, and the answer was no. */
@@ -47,7 +49,8 @@ export function apiClient<Service extends DescService>(service: Service, session
   return Object.fromEntries(methods) as Api<Service>;
 }
 
-async function post({ url, token }: Session, method: DescMethod, request: Record<string, unknown>): Promise<unknown> {
+async function post(session: Session, method: DescMethod, request: Record<string, unknown>): Promise<unknown> {
+  const { url, token, whenRefused } = session;
   const response = await fetch(new URL(`/api/${method.parent.name}/${method.name}`, url), {
     method: 'POST',
     headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
@@ -59,5 +62,7 @@ async function post({ url, token }: Session, method: DescMethod, request: Record
   if (response.ok) return fromJson(method.output, (await response.json()) as JsonValue, { ignoreUnknownFields: true });
 
   const { code, message } = (await response.json().catch(() => ({}))) as { code?: string; message?: string };
-  throw new ApiError(response.status, code ?? 'unknown', message ?? `${url} answered with HTTP ${response.status}.`);
+  const cause = message ?? `${url} answered with HTTP ${response.status}.`;
+  const advice = response.status === 403 && whenRefused ? `\n${whenRefused}` : '';
+  throw new ApiError(response.status, code ?? 'unknown', cause + advice);
 }

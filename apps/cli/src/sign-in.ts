@@ -14,7 +14,11 @@ export async function signIn({ as, group }: Pick<GlobalOptions, 'as' | 'group'>)
   const data = new DataFolder();
   const { url } = await findRunningStack(data);
   const mint = await tokenMinter(data.root);
-  return { url, token: await mint.operator(as ?? userInfo().username, { groups: group }) };
+  return {
+    url,
+    token: await mint.operator(as ?? userInfo().username, { groups: group }),
+    whenRefused: 'On a dev stack you can be anyone: add --as NAME, and --group GROUP for each of their groups.',
+  };
 }
 
 async function signInToDeployment(address: string): Promise<Session> {

@@ -5,7 +5,7 @@ import { AuditService } from '#proto/ledger/v1/audit';
 import type { StoredRecord } from '#records';
 import { operatorApi } from '../api.ts';
 import { type GlobalOptions, UsageError } from '../command.ts';
-import { note, print, printRows } from '../output.ts';
+import { note, print, printJson, printRows } from '../output.ts';
 import { pages } from '../pages.ts';
 import { csvOf } from './csv.ts';
 import { periodOf, type PeriodOptions } from './times.ts';
@@ -44,6 +44,8 @@ const CSV_COLUMNS = [
   'target',
   'details',
 ];
+/** Every line of `query --json` has these, also that of an operator's action, so a script need not tell them apart. */
+const CALL_MEMBERS = { decision: null, client: null, user: null, capability: null, outcome: null, correlation: null };
 const TABLE_ROWS = 50;
 const PAGE_SIZE = 5000;
 
@@ -55,7 +57,7 @@ export async function query(options: Options & { limit?: number }): Promise<void
   let count = 0;
   for await (const page of pagesOf('query', options, Math.min(limit + 1, PAGE_SIZE))) {
     for (const line of page.slice(0, limit - count)) {
-      if (options.json) print(line);
+      if (options.json) printJson({ ...CALL_MEMBERS, ...(parseJson(line) as JsonObject) });
       else records.push(JSON.parse(line) as StoredRecord);
     }
     count += page.length;

@@ -1,8 +1,8 @@
 import { durationMs } from '#documents';
 import { UsageError } from '../command.ts';
 
-/** Records are in UTC, so this is too, wherever the command runs. */
-const TIME_WITH_NO_ZONE = /[T ][\d:.]+$/;
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d:?\d\d)?)?$/i;
+const DAY_MS = 86_400_000;
 
 export interface PeriodOptions {
   since?: string;
@@ -10,15 +10,34 @@ export interface PeriodOptions {
 }
 
 /** Reads `--since` and `--until`, each a time or how long ago. */
-export function periodOf({ since, until }: PeriodOptions): PeriodOptions {
-  return { since: isoTime(since, '--since'), until: isoTime(until, '--until') };
+export function periodOf(options: PeriodOptions): PeriodOptions {
+  const [since, until] = [isoTime(options.since, '--since'), isoTime(options.until, '--until')];
+  if (since && until && since > until) throw new UsageError(`--since (${since}) is after --until (${until}).`);
+  return { since, until };
 }
 
+/** Records are in UTC, so a day, and a time with no zone, are too, wherever the command runs. */
 function isoTime(text: string | undefined, option: string): string | undefined {
   if (text === undefined) return undefined;
-  const time = new Date(
-    /^\d{4}-\d\d-\d\d/.test(text) ? text.replace(TIME_WITH_NO_ZONE, '$&Z') : Date.now() - durationMs(text),
-  );
+  const time = new Date(absoluteMs(text.trim()) ?? relativeMs(text.trim()));
   if (!Number.isNaN(time.getTime())) return time.toISOString();
-  throw new UsageError(`${option} must be a time such as 2027-01-31T09:00Z, or how long ago, such as 15m or 7d.`);
+  throw new UsageError(
+    `${option} cannot be "${text}". Give a date with the year first (2027-01-31, 2027-01-31T09:00Z), ` +
+      'today, yesterday, or how long ago (15m, 7d).',
+  );
+}
+
+function absoluteMs(text: string): number | undefined {
+  const [, day, time = '00:00', zone = 'Z'] = ISO_TIME.exec(text) ?? [];
+  if (!day) return undefined;
+  // `Date` reads 30 February as 2 March.
+  const exists = new Date(day).toJSON()?.startsWith(day);
+  return exists ? Date.parse(`${day}T${time}${zone.toUpperCase().replace('UTC', 'Z')}`) : NaN;
+}
+
+function relativeMs(text: string): number {
+  const now = Date.now();
+  const today = now - (now % DAY_MS);
+  const named = new Map(Object.entries({ now, today, yesterday: today - DAY_MS }));
+  return named.get(text.toLowerCase()) ?? now - durationMs(text.replace(/ ago$/i, ''));
 }

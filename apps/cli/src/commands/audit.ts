@@ -31,7 +31,7 @@ function withFilters(command: Command): Command {
     .addOption(new Option('--kind <kind>', 'calls, or what operators did').choices(['call', 'action']))
     .option('--operator <name>', 'what this operator did')
     .option('--action <name>', 'actions of this name, such as revoke')
-    .option('--since <time>', 'from this time: 2027-01-31, 2027-01-31T09:00Z, or 15m for that long ago')
+    .option('--since <time>', 'from this time: 2027-01-31, 2027-01-31T09:00Z, yesterday, or 15m for that long ago')
     .option('--until <time>', 'before this time');
 }
 

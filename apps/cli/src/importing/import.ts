@@ -1,4 +1,4 @@
-import { documentsFrom, readGrpc, readOpenApi, readWsdl, toYaml, type ImportOptions, type Source } from '#importers';
+import { documentsFrom, NO_HOST, readGrpc, readOpenApi, readWsdl, toYaml, type ImportOptions, type Source } from '#importers';
 import type { GlobalOptions } from '../command.ts';
 import { note, print, printable, printJson, printRows } from '../output.ts';
 
@@ -21,6 +21,7 @@ export function printImport(source: Source, options: Options, yamlOf = toYaml): 
   note(
     `Imported ${count} of ${count + skipped.length} operations. Check each risk and description before you grant it.`,
   );
+  if (String(documents[0]!.url).startsWith(NO_HOST)) note('The source names no host: replace url, or give --url.');
   for (const advice of source.notes ?? []) note(printable(advice));
   // What was asked for by name is missing.
   if (options.operation && skipped.length > 0) process.exitCode = 1;

@@ -24,6 +24,7 @@ export async function plan(dir: string, options: SourceOptions): Promise<void> {
   const report = await (await operatorApi(ChangeService, options)).plan(request);
   if (options.json) printJson({ change: null, source: request.source, ...reportJson(report) });
   else printReport(report, place);
+  adviseOnSource(report, request.source);
   if (!report.passed) process.exitCode = 1;
 }
 
@@ -49,11 +50,18 @@ export async function apply(dir: string, options: ApplyOptions): Promise<void> {
 
   if (!options.json) printReport(report, place);
   tell(detail.change);
+  adviseOnSource(report, request.source);
   if (!report.passed) throw new Error('The gates refused these documents. Nothing was submitted.');
   if (!detail.change || !options.wait) return;
   const settled = await outcomeOf(detail.change, Date.now() + waitMs, options);
   tell(settled);
   if (settled.status !== 'active') process.exitCode = 1;
+}
+
+/** The usual cause is a forgotten `--source`, or a folder that was renamed. */
+function adviseOnSource({ findings }: Report, source: string): void {
+  if (!findings.some(({ gate, document }) => gate === 'sources' && document)) return;
+  note(`This folder was taken as the source "${source}". To replace the documents of another, name it with --source.`);
 }
 
 /** Only the form of the documents is checked here. The registry runs the gates, as only it knows the other sources. */
