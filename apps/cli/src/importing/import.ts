@@ -1,4 +1,13 @@
-import { documentsFrom, NO_HOST, readGrpc, readOpenApi, readWsdl, toYaml, type ImportOptions, type Source } from '#importers';
+import {
+  documentsFrom,
+  NO_HOST,
+  readGrpc,
+  readOpenApi,
+  readWsdl,
+  toYaml,
+  type ImportOptions,
+  type Source,
+} from '#importers';
 import type { GlobalOptions } from '../command.ts';
 import { note, print, printable, printJson, printRows } from '../output.ts';
 

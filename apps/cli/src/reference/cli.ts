@@ -16,7 +16,9 @@ const family = (command: Command): Command[] => [command, ...command.commands.fl
 
 function helpOf(command: Command): string {
   let text = '';
-  command.configureHelp({ ...command.configureHelp(), showGlobalOptions: false, helpWidth: 110 }).configureOutput({ writeOut: (part) => (text += part) });
+  command
+    .configureHelp({ ...command.configureHelp(), showGlobalOptions: false, helpWidth: 110 })
+    .configureOutput({ writeOut: (part) => (text += part) });
   command.outputHelp();
   return `\`\`\`text\n${text.trim()}\n\`\`\``;
 }
