@@ -58,7 +58,7 @@ export class Supervisor implements RunningService {
     // In its own process group, Ctrl-C reaches it through us and in order. It ends by itself if we are killed.
     const child = fork(command[0]!, command.slice(1), {
       env,
-      execArgv: [...process.execArgv, '--max-semi-space-size=64'],
+      execArgv: [...process.execArgv, '--max-semi-space-size=16'],
       detached: true,
       stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
     });
