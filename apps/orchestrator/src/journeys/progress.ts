@@ -43,8 +43,9 @@ export function advance(run: Run, ending: Ending, nowMs: number, giveUpAfterMs =
   const intent = run.progress.intent!;
   const { decision, approvalId, handoff, retryAfterMs = 0 } = ending;
   const wasHeldOn = intent.hold?.on;
-  // An outage says nothing of an earlier try whose answer was lost.
-  const on = wasHeldOn === 'lost' && ending.outcome === 'unavailable' ? 'lost' : holdOf(ending);
+  // An outage says nothing of an earlier try that got no answer.
+  const staysUnsure = (wasHeldOn === 'lost' || wasHeldOn === 'unknown') && ending.outcome === 'unavailable';
+  const on = staysUnsure ? wasHeldOn : holdOf(ending);
   const sinceMs = on && on === wasHeldOn ? intent.hold!.sinceMs : nowMs;
   const contacted = Boolean(actionOf(run, intent.action).channel) && ['done', 'unknown'].includes(ending.outcome);
   const result = {
