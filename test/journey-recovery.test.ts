@@ -42,7 +42,12 @@ beforeAll(async () => {
       { ...shopCapability('look', 'R1'), timeout: '2m' },
       ...STEPS.map((name) => ({ ...shopCapability(name), timeout: '2m' })),
       ...clientHolding('runner', 'look', 'away', ...STEPS),
-      { ...journey, name: 'three', reads: { it: { capability: 'look', args: { subject: 'subject', done } } }, actions: STEPS.map(act) },
+      {
+        ...journey,
+        name: 'three',
+        reads: { it: { capability: 'look', args: { subject: 'subject', done } } },
+        actions: STEPS.map(act),
+      },
       { ...journey, name: 'degrade', actions: [act('away'), act('one')] },
     ],
   });
@@ -104,12 +109,16 @@ test('a live replica takes over from a frozen one, which wakes in the same step 
   const arrived = trap('frozen /two', frozen.promise);
   const id = await journeys.start('three', 'frozen');
   await arrived;
-  const { rows } = await database.query('SELECT executor_id FROM workflow_status WHERE workflow_uuid = $1', [`${id}/1`]);
+  const { rows } = await database.query('SELECT executor_id FROM workflow_status WHERE workflow_uuid = $1', [
+    `${id}/1`,
+  ]);
   const replica = stack.service(rows[0].executor_id);
   replica.freeze();
   frozen.resolve();
   try {
-    await eventually(async () => (await database.query('SELECT FROM runs WHERE id = $1 AND active', [id])).rowCount === 0);
+    await eventually(
+      async () => (await database.query('SELECT FROM runs WHERE id = $1 AND active', [id])).rowCount === 0,
+    );
   } finally {
     replica.resume();
   }
@@ -143,6 +152,8 @@ test('it starts under a role that owns only its schema', async () => {
 });
 
 test('its certificate opens nothing of a fabric or the PDP', () => {
-  const open = [...FabricService.methods, ...PdpService.methods].filter((method) => accessOf(method).services.includes('orchestrator'));
+  const open = [...FabricService.methods, ...PdpService.methods].filter((method) =>
+    accessOf(method).services.includes('orchestrator'),
+  );
   expect(open.map(({ parent, name }) => `${ownerOf(parent)} ${name}`)).toEqual([]);
 });

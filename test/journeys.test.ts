@@ -12,7 +12,12 @@ import { type MockBackend, startMockBackend } from './support/mock-backend.ts';
 import { Publisher } from './support/publishing.ts';
 import { type Stack, startStack } from './support/stack.ts';
 
-const act = (capability: string, more = {}) => ({ name: capability, capability, args: { subject: 'subject' }, ...more });
+const act = (capability: string, more = {}) => ({
+  name: capability,
+  capability,
+  args: { subject: 'subject' },
+  ...more,
+});
 const journey = (name: string, actions: object[], more = {}) => {
   return { kind: 'Journey', name, goal: 'A test.', client: 'runner', signals: ['reply'], actions, ...more };
 };
@@ -77,7 +82,9 @@ function startProvider(): Promise<number> {
     );
   serve(ProfileService.method.getProfile, () => ({ version: 'v7', attributesJson: '{"entitlements":["pay"]}' }));
   serve(RankerService.method.rank, () => ({ actions: ['pay', 'drop_tables', 'greet', 'note'] }));
-  return new Promise((resolve) => provider.bindAsync('127.0.0.1:0', ServerCredentials.createInsecure(), (_, port) => resolve(port)));
+  return new Promise((resolve) =>
+    provider.bindAsync('127.0.0.1:0', ServerCredentials.createInsecure(), (_, port) => resolve(port)),
+  );
 }
 
 beforeAll(async () => {
@@ -95,7 +102,8 @@ afterAll(async () => {
   await Promise.all([stack?.stop(), shop.stop()]);
 });
 
-const effectsOn = (subject: string) => shop.requests.filter(({ body }) => body.includes(`"${subject}"`)).map(({ url }) => url);
+const effectsOn = (subject: string) =>
+  shop.requests.filter(({ body }) => body.includes(`"${subject}"`)).map(({ url }) => url);
 const reply = (journey: string, subject: string) =>
   journeys.api.signal({ journey, eventJson: JSON.stringify(cloudEvent(subject, { type: 'reply' })) });
 const sale = (subject: string, amount: number) => journeys.start('sale', subject, { data: { amount } });
@@ -116,7 +124,10 @@ test('starting, signalling and reading are capabilities, and a repeated event co
   await crm.call('sale_signal', cloudEvent('ann', { type: 'reply' }));
   await journeys.reaches(id, 'completed');
   expect((await crm.call('sale_start', event)).result.structuredContent).toEqual({ id, accepted: false });
-  expect((await crm.call('sale_read', { subject: 'ann' })).result.structuredContent).toMatchObject({ id, status: 'completed' });
+  expect((await crm.call('sale_read', { subject: 'ann' })).result.structuredContent).toMatchObject({
+    id,
+    status: 'completed',
+  });
   expect(effectsOn('ann')).toEqual(['/offer', '/note']);
 });
 
@@ -137,7 +148,10 @@ test('an approval is waited for, and `audit query --correlation` shows one chain
   await journeys.records(id);
   await eventually(async () => {
     const { stdout } = await stack.cli('audit', 'query', '--correlation', id, '--json');
-    const records = stdout.trim().split('\n').map((line) => JSON.parse(line));
+    const records = stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
     const find = (wanted: object) => records.find((record) => expect.objectContaining(wanted).asymmetricMatch(record));
     const actionId = `${id}/1`;
     expect(find({ action: 'journey.start' })).toMatchObject({ operator: 'olga', arguments: { subject: 'bob' } });
@@ -155,7 +169,10 @@ test('an approval is waited for, and `audit query --correlation` shows one chain
 
 test('a rejected approval, or consent withdrawn meanwhile, leads to the next best action', async () => {
   const [rejected, unwanted] = await Promise.all([sale('cat', 500), sale('dan', 500)]);
-  await approvals().reject({ id: (await journeys.reaches(rejected, 'waiting: approval')).pending.approvalId, reason: 'No.' });
+  await approvals().reject({
+    id: (await journeys.reaches(rejected, 'waiting: approval')).pending.approvalId,
+    reason: 'No.',
+  });
   await journeys.reaches(unwanted, 'waiting: approval');
   withdrawn.add('dan');
   expect((await journeys.reaches(rejected, 'completed')).trail).toEqual(['offer denied', 'note done']);
@@ -186,7 +203,9 @@ test('a remote profile and ranker can order, and what they add is dropped and re
   const id = await journeys.start('remote', 'gus');
   const { steps, trail } = await journeys.reaches(id, 'completed');
   expect(trail).toEqual(['greet done']);
-  expect(steps[0]).toMatchObject({ context: { version: 1, profile: { version: 'v7' }, identity: { client: 'runner' } } });
+  expect(steps[0]).toMatchObject({
+    context: { version: 1, profile: { version: 'v7' }, identity: { client: 'runner' } },
+  });
   expect((await journeys.records(id)).find(({ action }) => action === 'journey.decision')).toMatchObject({
     arguments: { dropped: ['pay', 'drop_tables'] },
   });
@@ -212,7 +231,9 @@ test('a handoff gives a person only its arguments, and their answer goes on with
   const id = await journeys.start('escalate', 'ida');
   const { pending } = await journeys.reaches(id, 'waiting: handoff');
   expect(pending).toEqual({ action: 'ask', team: 'desk', task: 'A test.', context: { who: 'ida' } });
-  expect(await stack.cli('journeys', 'resume', id, '--result', '{"said":12345678901234567890}')).toMatchObject({ status: 0 });
+  expect(await stack.cli('journeys', 'resume', id, '--result', '{"said":12345678901234567890}')).toMatchObject({
+    status: 0,
+  });
   await journeys.reaches(id, 'completed');
   expect(shop.requests.at(-1)!.body).toBe('{"subject":"ida","said":12345678901234567890}');
 });

@@ -37,7 +37,8 @@ export default async function journeys(bench: Bench): Promise<void> {
   });
   const database = bench.adopt(new Client(stack.databaseUrl), (client) => client.end());
   await database.connect();
-  const count = async (rows: string): Promise<number> => Number((await database.query(`SELECT count(*) FROM orchestrator.${rows}`)).rows[0].count);
+  const count = async (rows: string): Promise<number> =>
+    Number((await database.query(`SELECT count(*) FROM orchestrator.${rows}`)).rows[0].count);
   const orchestrator = [stack.service('orchestrator').pid];
   const agent = stack.agent(CLIENT);
   let subjects = 0;

@@ -54,7 +54,8 @@ export class Journeys {
       const { status, reason, pendingJson, stepsJson } = await this.api.get({ id });
       const steps = stepsJson.map((json) => JSON.parse(json) as Record<string, unknown>);
       const trail = steps.map(({ action, outcome }) => [action, outcome].join(' '));
-      if (!`${status}: ${reason}`.startsWith(state)) throw new Error(`It is ${status}: ${reason}, after ${trail.join()}`);
+      if (!`${status}: ${reason}`.startsWith(state))
+        throw new Error(`It is ${status}: ${reason}, after ${trail.join()}`);
       return { steps, trail, pending: JSON.parse(pendingJson || '{}') as Record<string, string> };
     });
   }

@@ -12,9 +12,22 @@ const company = () => ({
   held: { kind: 'Entitlement', name: 'held', capabilities: ['crm.get', 'crm.put'] },
   client: { kind: 'Client', name: 'runner', entitlements: ['held'] },
   other: { kind: 'Client', name: 'other', entitlements: ['held'] },
-  front: { kind: 'Agent', name: 'front', client: 'runner', model: 'm', instructions: 'x', handoffs: { agents: 'back' } },
+  front: {
+    kind: 'Agent',
+    name: 'front',
+    client: 'runner',
+    model: 'm',
+    instructions: 'x',
+    handoffs: { agents: 'back' },
+  },
   back: { kind: 'Agent', name: 'back', client: 'runner', model: 'm', instructions: 'x', tools: ['crm.put'] },
-  journey: { kind: 'Journey', name: 'renewal', client: 'runner', goal: 'x', actions: [{ name: 'a', capability: 'crm.put' }] },
+  journey: {
+    kind: 'Journey',
+    name: 'renewal',
+    client: 'runner',
+    goal: 'x',
+    actions: [{ name: 'a', capability: 'crm.put' }],
+  },
 });
 
 function errorsWith(changes: Record<string, object>): string[] {

@@ -59,7 +59,9 @@ test("11. A subject's profile can order or remove candidates, never grant one", 
     const situation = { nowMs: NOON, variables, consent: [], contactedAtMs: [] };
     const { offered, removed } = offer(ceiling, candidates, situation);
     const { ranked, dropped } = confine(proposed, offered);
-    const entitled = world.held.filter((n) => world.catalog.includes(n) && !world.revoked.includes(n) && !world.isBarred);
+    const entitled = world.held.filter(
+      (n) => world.catalog.includes(n) && !world.revoked.includes(n) && !world.isBarred,
+    );
 
     expect(ceiling.all().map(({ name }) => name)).toEqual(entitled);
     expect(outside(namesOf(offered), entitled)).toEqual([]);

@@ -40,6 +40,7 @@ export class Engine implements OnApplicationBootstrap, OnModuleDestroy {
     DBOS.setConfig({
       name: 'mcpbus',
       systemDatabaseUrl: this.context.require('DATABASE_URL'),
+      systemDatabasePool: this.store.workflowPool,
       systemDatabaseSchemaName: SCHEMA,
       applicationVersion: TURN_VERSION,
       executorID: instance,

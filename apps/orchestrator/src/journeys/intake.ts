@@ -5,7 +5,7 @@ import { newId } from '#records';
 import { Code, RpcError } from '#rpc';
 import type { Definition } from '../definitions.ts';
 import type { Prisma, Run as Row } from '../gen/client.ts';
-import { Store } from '../store.ts';
+import { IDLE_TRANSACTION_MS, Store } from '../store.ts';
 import { Trail } from '../trail.ts';
 import { Engine } from './engine.ts';
 import type { CloudEvent } from './event.ts';
@@ -75,7 +75,9 @@ export class Intake {
     const key = digestOf([journey, source, event.id]);
     const { id, accepted } = await this.store.prisma.$transaction(
       async (transaction) => {
-        await transaction.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${`mcpbus journey ${journey} ${subject}`}))`;
+        await transaction.$executeRaw`
+          SELECT pg_advisory_xact_lock(hashtext(${`mcpbus journey ${journey} ${subject}`})),
+            set_config('idle_in_transaction_session_timeout', ${String(IDLE_TRANSACTION_MS)}, true)`;
         const seen = await transaction.event.findUnique({ where: { key }, select: { runId: true } });
         if (seen) return { id: seen.runId, accepted: false };
         const underWay = await transaction.run.findFirst({ where: { journey, subject, active: true } });

@@ -60,7 +60,7 @@ export class Permits {
       idempotent: ticket !== undefined && isRepeatable(capability),
       exchangeJson: exchangeJsonOf(backend),
       asks: asksQuestions(capability),
-      notifies: backend.type === 'mcp' || backend.type === 'handler',
+      notifies: backend.type === 'mcp' || backend.type === 'handler' || backend.type === 'orchestrator',
     };
   }
 

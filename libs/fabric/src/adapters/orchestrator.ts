@@ -18,6 +18,8 @@ export const openOrchestrator: OpenAdapter<'orchestrator'> = (_backend, { peers 
             attempt.count(part.value?.length ?? 0);
             if (part.case === 'resultJson') return { kind: 'json', text: part.value };
             if (part.case === 'refusal') return { kind: 'error', text: part.value };
+            // What a mask looks for could be split between two pieces.
+            if (capability.mask) continue;
             conversation?.notify('notifications/progress', { progress: ++progress, message: part.value ?? '' });
           }
         } catch (error) {
