@@ -44,12 +44,14 @@ export class Replicas {
   /** For when `pick` has none: tries to connect, and fails as soon as that has. */
   async connect(): Promise<Connection> {
     if (performance.now() - this.#refreshedAt > RETRY_GAP_MS) await this.#refresh();
+    // Only the attempts that are under way now: in a partition there is always a later one.
+    let attempts = [...this.#connections.values()];
     for (;;) {
       const picked = this.pick();
       if (picked) return picked;
-      const connecting = [...this.#connections.values()].filter(({ state }) => state === 'connecting');
-      if (connecting.length === 0) throw this.#unreachable();
-      await Promise.race(connecting.map(({ opened }) => opened));
+      attempts = attempts.filter(({ state }) => state === 'connecting');
+      if (attempts.length === 0) throw this.#unreachable();
+      await Promise.race(attempts.map(({ opened }) => opened));
     }
   }
 
