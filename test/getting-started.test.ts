@@ -61,6 +61,12 @@ test('your own MCP server', async () => {
   expect((await run('tools notes-agent')).stdout).toContain('notes_find');
 });
 
+test('import mcp writes --url into the Backend, and does not contact it', async () => {
+  const { json } = await stack.cli('import', 'mcp', `${notes.url}/mcp`, '--url', `${shop.url}/later`, '--json');
+  expect(json).toMatchObject([{ url: `${shop.url}/later` }, { call: { tool: 'find' } }]);
+  expect(shop.requests.map(({ url }) => url)).not.toContain('/later');
+});
+
 test('an approval, and the questions of an auditor about it', async () => {
   save('bus/refunds.yaml');
   await listed('refund-agent');

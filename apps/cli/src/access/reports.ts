@@ -9,6 +9,7 @@ import {
   ClientSummarySchema,
 } from '#proto/pdp/v1/access';
 import { operatorApi } from '../api.ts';
+import { isoTime } from '../audit/times.ts';
 import type { GlobalOptions } from '../command.ts';
 import { note, print, printFields, printJson, printRows } from '../output.ts';
 
@@ -18,13 +19,15 @@ const pageSize = 2000;
 const IN_FULL = { alwaysEmitImplicit: true };
 
 export async function whoCan(capability: string, options: Options): Promise<void> {
+  const at = isoTime(options.at, '--at');
   const api = await operatorApi(AccessService, options);
-  await printPaths((pageToken) => api.whoCan({ capability, at: options.at, pageSize, pageToken }), options);
+  await printPaths((pageToken) => api.whoCan({ capability, at, pageSize, pageToken }), options);
 }
 
 export async function reach(client: string, options: Options): Promise<void> {
+  const at = isoTime(options.at, '--at');
   const api = await operatorApi(AccessService, options);
-  await printPaths((pageToken) => api.reach({ client, at: options.at, pageSize, pageToken }), options);
+  await printPaths((pageToken) => api.reach({ client, at, pageSize, pageToken }), options);
 }
 
 export async function clients(query: string | undefined, options: GlobalOptions): Promise<void> {

@@ -17,12 +17,12 @@ export function periodOf(options: PeriodOptions): PeriodOptions {
 }
 
 /** Records are in UTC, so a day, and a time with no zone, are too, wherever the command runs. */
-function isoTime(text: string | undefined, option: string): string | undefined {
+export function isoTime(text: string | undefined, option: string): string | undefined {
   if (text === undefined) return undefined;
   const time = new Date(absoluteMs(text.trim()) ?? relativeMs(text.trim()));
   if (!Number.isNaN(time.getTime())) return time.toISOString();
   throw new UsageError(
-    `${option} cannot be "${text}". Give a date with the year first (2027-01-31, 2027-01-31T09:00Z), ` +
+    `${option} cannot be "${text}". Give an ISO date (2027-01-31, 2027-01-31T09:00Z), ` +
       'today, yesterday, or how long ago (15m, 7d).',
   );
 }

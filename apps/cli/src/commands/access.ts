@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { collect, examples, integer, lazily } from '../command.ts';
 
 const reports = () => import('../access/reports.ts');
-const AT = 'as it was at this date or time (ISO 8601; UTC unless it has a zone)';
+const AT = 'as it was at this time: 2027-01-31, 2027-01-31T09:00Z, or 30d for that long ago';
 
 export default (program: Command): void => {
   const access = program.command('access').description('See who can do what');

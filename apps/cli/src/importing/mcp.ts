@@ -25,7 +25,8 @@ export async function importMcp(url: string | undefined, options: McpOptions): P
   };
   const sourceOf = (listing: JsonObject): Source => readMcp(listing, processName ?? titleOf(url as string), address);
   // The Backend alone is checked first, so that nothing is contacted or started for a wrong option.
-  const [backend] = documentsFrom(sourceOf({}), { ...options, operation: [] }).documents;
+  // `--url` is where the bus will find the server, which may not be reachable from here.
+  const [backend] = documentsFrom(sourceOf({}), { ...options, url: undefined, operation: [] }).documents;
   const source = sourceOf(await listingOf(backend as BackendOf<'mcp'>, options.config));
   if (update) await updateFile(update, source, options);
   else printImport(source, { ...options, all: !list && !options.operation }, toImprintedYaml);
