@@ -12,6 +12,7 @@ import { type AccessToken, Issuers } from './issuers/issuers.ts';
 import { qualify } from './issuers/names.ts';
 import { operatorOf, operatorSettings } from './operators/roles.ts';
 import { Possession } from './possession/possession.ts';
+import { RevokedUsers } from './revoked-users.ts';
 
 /** An authenticated MCP client. */
 export interface Agent {
@@ -51,6 +52,7 @@ export class Authenticator {
     private readonly sessions: Sessions,
     private readonly challenges: Challenges,
     private readonly tokenExchange: TokenExchange,
+    private readonly revokedUsers: RevokedUsers,
   ) {}
 
   /** Undefined if the request has no token. Answers at once for a bearer token that it has seen. */
@@ -71,6 +73,7 @@ export class Authenticator {
     const who = await (header === undefined ? this.#bySession(request) : this.#byToken(request, header)).catch(
       (error: unknown) => this.challenges.refuse(request, error),
     );
+    if (who.user) await this.revokedUsers.refuse(who.user.name);
     return operatorOf(who, this.context.config.get(operatorSettings).roles);
   }
 

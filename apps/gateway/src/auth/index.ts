@@ -17,6 +17,7 @@ import { Certificates } from './possession/certificates.ts';
 import { Dpop } from './possession/dpop.ts';
 import { Nonces } from './possession/nonces.ts';
 import { Possession } from './possession/possession.ts';
+import { RevokedUsers } from './revoked-users.ts';
 
 export { type Agent, Authenticator } from './authenticator.ts';
 export { AuthenticationError } from './errors.ts';
@@ -38,6 +39,7 @@ export const authKeys: string[] = [SESSION_KEY];
     SealedCookies,
     TokenExchange,
     Fabrics,
+    RevokedUsers,
   ],
   exports: [Authenticator],
 })
