@@ -1,4 +1,7 @@
+import { posix } from 'node:path';
 import * as fc from 'fast-check';
+import { Catalog } from '#documents';
+import { ResourceIndex } from '../src/resources/resource-index.ts';
 import { normalizeUri, UriTemplate } from '../src/resources/uri.ts';
 
 const match = (template: string, uri: string) => new UriTemplate(template).match(normalizeUri(uri) ?? '');
@@ -53,4 +56,40 @@ test('no URI climbs out of a template, and a normal one stays as it is', async (
     expect(match('erp://docs/public/{+path}', normal)?.path.split(/[/\\]/) ?? []).not.toContain('..');
   });
   await fc.assert(property, { seed: 11, numRuns: 3000 });
+});
+
+describe('a broad template beside closer resources', () => {
+  const uris = {
+    any: 'erp://docs/{+path}',
+    secret: 'erp://docs/secret/{name}',
+    boss: 'erp://docs/boss@example.com',
+    board: 'erp://docs/board%40example.com/{name}',
+  };
+  const resources = Object.entries(uris).map(([name, uri]) => ({ kind: 'Capability', type: 'resource', version: '1.0.0', name, uri }));
+  const index = new ResourceIndex(new Catalog(resources));
+  const meant = (uri: string) => index.locate(uri)?.candidates[0].name;
+
+  test.each([
+    ['erp://docs/public/a%40b%20c', 'any'],
+    ['erp://docs/secret/a%40b', 'secret'],
+    ['erp://docs/boss@example.com', 'boss'],
+    ['erp://docs/board%40example.com/minutes', 'board'],
+    ['erp://docs/secret%2Fpay', undefined],
+    ['erp://docs/secret%5Cpay', undefined],
+    ['erp://docs//secret/pay', undefined],
+    ['erp://docs/boss%40example.com', undefined],
+    ['erp://docs/board@example.com/minutes', undefined],
+  ])('%s means %s', (uri, name) => expect(meant(uri)).toBe(name));
+
+  test('is never given a path that a backend would read as one of theirs', async () => {
+    const slash = fc.constantFrom('/', '//', '%2F', '%2f', '\\', '%5C', '/./', '/x/../', '%2F%2e%2F');
+    const word = fc.constantFrom('secret', '%73ecret', 'pay', 'boss@example.com', 'boss%40example%2Ecom', '');
+    const property = fc.property(fc.array(fc.tuple(word, slash), { maxLength: 2 }), word, (folders, last) => {
+      const found = index.locate(`erp://docs/${folders.flat().join('')}${last}`);
+      if (found?.candidates[0].name !== 'any') return;
+      const path = posix.normalize(`/${found.variables.path.replaceAll('\\', '/')}`);
+      expect(path).not.toMatch(/^\/(secret\/[^/]+|boss@example\.com)$/);
+    });
+    await fc.assert(property, { seed: 11, numRuns: 3000 });
+  });
 });

@@ -5,15 +5,26 @@ const MAX_URI_LENGTH = 8192;
 const ESCAPE = /%[0-9a-f]{2}/gi;
 const BROKEN_ESCAPE = /%(?![0-9a-f]{2})/i;
 const UNRESERVED = /[\w.~-]/;
+const LITERAL = /(?![%?#])[!-~]/;
 const VARIABLE = /\{(\+?)(\w+)\}/g;
 const MARK = 'x0variable0x';
 
 /** One spelling for URIs that mean the same (RFC 3986, section 6.2.2), or nothing for text that is no URI. */
 export function normalizeUri(uri: string): string | undefined {
   if (uri.length > MAX_URI_LENGTH || BROKEN_ESCAPE.test(uri)) return undefined;
-  return URL.parse(uri)?.href.replace(ESCAPE, (escape) => {
+  const href = URL.parse(uri)?.href;
+  return href && unescaping(UNRESERVED, href);
+}
+
+/** A URI as the most lenient backend reads it: with escapes undone, and any run of slashes or backslashes as one slash. */
+export function lenientUri(uri: string): string | undefined {
+  return normalizeUri(unescaping(LITERAL, uri).replaceAll('\\', '/').replaceAll(/(?<![:/])\/{2,}/g, '/'));
+}
+
+function unescaping(characters: RegExp, uri: string): string {
+  return uri.replace(ESCAPE, (escape) => {
     const character = String.fromCharCode(Number.parseInt(escape.slice(1), 16));
-    return UNRESERVED.test(character) ? character : escape.toUpperCase();
+    return characters.test(character) ? character : escape.toUpperCase();
   });
 }
 
@@ -26,13 +37,13 @@ export class UriTemplate {
   readonly #variables: { name: string; manySegments: boolean }[] = [];
   readonly #pattern: RE2JS;
 
-  constructor(template: string) {
+  constructor(template: string, spell = normalizeUri) {
     // The fixed text is normalised as the URIs are, with a word that survives that in place of each variable.
     const marked = template.replace(VARIABLE, (_whole, operator: string, name: string) => {
       this.#variables.push({ name, manySegments: operator === '+' });
       return MARK;
     });
-    const [first = '', ...rest] = (normalizeUri(marked) ?? marked).split(MARK);
+    const [first = '', ...rest] = (spell(marked) ?? marked).split(MARK);
     const groups = rest.map(
       (text, at) => (this.#variables[at]?.manySegments ? '([^?#]+)' : '([^/?#]+)') + RE2JS.quote(text),
     );
