@@ -19,10 +19,14 @@ export const EMPTY: State = {
   versions: new Map(),
 };
 
-/** What has been compiled is kept if only the quarantine has changed. */
+const sources = new WeakMap<Rulebook, Uint8Array>();
+
+/** What has been compiled is kept if only the quarantine has changed, which a backend can bring about at will. */
 export function withCatalog(state: State, { revision, documentsJson, quarantined }: CatalogSnapshot): State {
   const read = (): Document[] => parseJson(new TextDecoder().decode(documentsJson)) as unknown as Document[];
-  const rulebook = revision === state.revision ? state.rulebook : new Rulebook(new Catalog(read()));
+  const held = sources.get(state.rulebook);
+  const rulebook = held && Buffer.compare(held, documentsJson) === 0 ? state.rulebook : new Rulebook(new Catalog(read()));
+  sources.set(rulebook, documentsJson);
   return { ...state, rulebook, revision, quarantined: new Set(quarantined) };
 }
 
