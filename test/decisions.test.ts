@@ -218,6 +218,7 @@ test('the first failure wins: client, view, scope, rate, schema', async () => {
 test.each([
   [{ region: 'eu' }, 'eu', 200],
   [{ region: 'é' }, '=?base64?w6k=?=', 200],
+  [{ region: 'é' }, `=?base64?${btoa('=?base64?w6k=?=')}?=`, 400],
   [{}, undefined, 200],
   [{ region: 'eu' }, 'us', 400],
   [{ region: 'eu' }, undefined, 400],
