@@ -80,6 +80,7 @@ export class DirectoryRpc {
       capabilities: state.capabilitiesOf(backend.name).length,
       health: this.#healthOf(backend),
       problem: this.watch.reportOf(backend)?.problem,
+      ...strictest(state.capabilitiesOf(backend.name).map(objectivesOf)),
     }));
     return { ...page, backends };
   }
@@ -126,19 +127,19 @@ export class DirectoryRpc {
 }
 
 function summaryOf(capability: Capability): Omit<Init<typeof proto.CapabilitySummarySchema>, '$typeName'> {
-  const { name, version, type, description, data, deprecated, objectives, timeout } = capability;
-  const latencyMs = durationMs(objectives.latency ?? timeout);
-  return {
-    name,
-    version,
-    type,
-    description,
-    data,
-    ...deprecated,
-    wireName: wireNameOf(capability),
-    availability: objectives.availability,
-    latencyMs,
-  };
+  const { name, version, type, description, data, deprecated } = capability;
+  const wireName = wireNameOf(capability);
+  return { name, version, type, description, data, wireName, ...deprecated, ...objectivesOf(capability) };
+}
+
+type Objectives = Record<'availability' | 'latencyMs', number>;
+
+function objectivesOf({ objectives: { availability, latency }, timeout }: Capability): Objectives {
+  return { availability, latencyMs: durationMs(latency ?? timeout) };
+}
+
+function strictest([first, ...others]: Objectives[]): Objectives | undefined {
+  return first && others.reduce((a, b) => ({ availability: Math.max(a.availability, b.availability), latencyMs: Math.min(a.latencyMs, b.latencyMs) }), first);
 }
 
 /** To check references, another domain needs no more of an address than its scheme. */
