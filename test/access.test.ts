@@ -31,6 +31,11 @@ const company = (groups = ['support']) => [
   capability('erp.value'),
   capability('erp.return', { risk: 'R3', call: { method: 'POST', path: '/returns' } }),
   capability('crm.find'),
+  capability('erp.stock'),
+  { ...backendIn('erp'), name: 'code', type: 'handler', url: undefined },
+  capability('code.report', { call: { handler: 'report', uses: ['erp.stock'] } }),
+  { kind: 'Entitlement', name: 'reports', capabilities: ['code.report'] },
+  { kind: 'Client', name: 'reporter', entitlements: ['reports'] },
   { kind: 'Entitlement', name: 'returns', capabilities: ['erp.return'], limits: { daily: 300 }, rate: '10/h' },
   { kind: 'Entitlement', name: 'crm', capabilities: ['crm.*'] },
   { kind: 'Client', name: 'helper', entitlements: [{ name: 'returns', groups }] },
@@ -78,6 +83,25 @@ test('reach includes what is read as a fact, and pages', async () => {
   expect((await access.whoCan({ capability: 'erp.value' })).paths).toEqual(second.paths);
 });
 
+test('reach and who-can include what a handler uses', async () => {
+  const access = stack.api(AccessService);
+  const { paths } = await access.reach({ client: 'reporter' });
+  expect(paths).toMatchObject([
+    { capability: 'code.report', through: '' },
+    { capability: 'erp.stock', through: 'code.report', runsAs: 'reporter', factOf: '' },
+  ]);
+  expect((await access.whoCan({ capability: 'erp.stock' })).paths).toEqual([paths[1]]);
+});
+
+test('a revoked user is no operator either, and cannot restore themselves', async () => {
+  const [mallory, colleague] = [stack.api(RevocationService, { as: 'mallory' }), stack.api(RevocationService)];
+  const target = { kind: 'user', name: 'mallory' };
+  await colleague.revoke(target);
+  await expect(mallory.restore(target)).rejects.toThrow('mallory has been revoked');
+  await colleague.restore(target);
+  expect((await mallory.listRevocations({})).revocations).toEqual([]);
+});
+
 test('an operator is told only of their own domains', async () => {
   const roles = ['auditor:crm'];
   const access = stack.api(AccessService, { roles });
@@ -99,6 +123,7 @@ test('each client is listed with the size of its tool list', async () => {
   const { json } = await stack.cli('access', 'clients', '--json');
   expect(json).toMatchObject([
     { client: 'helper', highestRisk: 'R3', domains: ['erp'] },
+    { client: 'reporter', capabilities: 1 },
     { client: 'seller', capabilities: 1 },
   ]);
   const characters = JSON.stringify(await stack.agent('seller').listTools()).length;

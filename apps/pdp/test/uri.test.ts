@@ -65,7 +65,13 @@ describe('a broad template beside closer resources', () => {
     boss: 'erp://docs/boss@example.com',
     board: 'erp://docs/board%40example.com/{name}',
   };
-  const resources = Object.entries(uris).map(([name, uri]) => ({ kind: 'Capability', type: 'resource', version: '1.0.0', name, uri }));
+  const resources = Object.entries(uris).map(([name, uri]) => ({
+    kind: 'Capability',
+    type: 'resource',
+    version: '1.0.0',
+    name,
+    uri,
+  }));
   const index = new ResourceIndex(new Catalog(resources));
   const meant = (uri: string) => index.locate(uri)?.candidates[0].name;
 

@@ -5,6 +5,7 @@ export { durationMs, parseRate, type Rate } from './durations.ts';
 export * as fields from './fields.ts';
 export { leavesOf, type Leaf, type Path } from './fields.ts';
 export * from './kinds/agent.ts';
+export { usedByHandler, usesOf } from './handlers.ts';
 export * from './kinds/backend.ts';
 export * from './kinds/capability.ts';
 export * from './kinds/client.ts';

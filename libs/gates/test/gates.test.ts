@@ -36,6 +36,10 @@ const write = (fields: string) => capability(`name: erp.note, call: { method: PO
 const rule = (source: string): Edit => ['facts.order.total > limits.maxRefund', JSON.stringify(source)];
 const CRM = '{ kind: Backend, name: crm, domain: sales, owner: sales, type: mcp, url: "http://crm.test" }';
 const CRM_GET = capability('name: crm.get, risk: R1, call: { tool: get }', 'crm');
+const handlerUsing = (name: string): Edit[] => [
+  '{ kind: Backend, name: code, domain: support, owner: support, type: handler }',
+  capability(`name: code.run, risk: R1, call: { handler: run, uses: [${name}] }`, 'code'),
+];
 const R4: Edit[] = [
   ['risk: R3', 'risk: R4'],
   ['approval: facts.order.total > 500', 'approval: true'],
@@ -98,6 +102,9 @@ describe.each<[string, [string, Edit[]][]]>([
     'risk',
     [
       ['is R2, so it needs a Policy', [write('risk: R2')]],
+      ['call.uses[0]: there is no Capability "erp.gone"', handlerUsing('erp.gone')],
+      ['erp.return.create is R3, which is above the R1 of this handler', handlerUsing('erp.return.create')],
+      ['crm.get is not in the domain support', [CRM, CRM_GET, ...handlerUsing('crm.get')]],
       [
         'is R2, so it needs a Policy',
         [

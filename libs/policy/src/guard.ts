@@ -18,7 +18,7 @@ export class Guard {
   readonly onArguments: CompiledRule[];
   readonly onFacts: CompiledRule[];
   readonly approvals: CompiledRule[];
-  /** When it is gone, if it is deprecated. */
+  /** When it is gone, if it or something that it uses is deprecated. */
   readonly sunsetMs: number;
   /** What expressions see as `capability`. */
   readonly variable: JsonObject;
@@ -29,6 +29,8 @@ export class Guard {
     readonly policies: readonly Policy[],
     /** The controls that its risk demands and it lacks. */
     readonly unmetDemands: readonly string[],
+    /** What its handler calls. No decision is made on those calls, so it is withdrawn with any of them. */
+    readonly uses: readonly Capability[] = [],
   ) {
     const rules = policies.flatMap(compileRules);
     const denials = rules.filter(({ rule }) => rule.deny !== undefined);
@@ -36,7 +38,9 @@ export class Guard {
     this.onArguments = denials.filter(({ condition }) => condition.reads('args') && !condition.reads('facts'));
     this.onFacts = denials.filter(({ condition }) => condition.reads('facts'));
     this.approvals = rules.filter(({ rule }) => rule.approval !== undefined);
-    this.sunsetMs = capability.deprecated ? Date.parse(capability.deprecated.sunset) : Infinity;
+    this.sunsetMs = Math.min(
+      ...[capability, ...uses].map(({ deprecated }) => (deprecated ? Date.parse(deprecated.sunset) : Infinity)),
+    );
     const { name, version, risk, data, cost = 0 } = capability;
     this.variable = { name, version, risk, data, cost, domain: backend.domain };
   }

@@ -1,4 +1,4 @@
-import type { Backend, Capability, Catalog, Client, Policy } from '#documents';
+import { type Backend, type Capability, type Catalog, type Client, type Policy, usedByHandler } from '#documents';
 import { compileExpression } from '#expressions';
 import { Holdings } from './ceilings.ts';
 import { ClientIndex } from './clients.ts';
@@ -54,7 +54,8 @@ export class Rulebook {
 
   protected createGuard(capability: Capability, backend: Backend): Guard {
     const policies = this.policiesOf(capability);
-    return new Guard(capability, backend, policies, unmetDemands(capability, backend, policies));
+    const uses = usedByHandler(this.catalog, capability);
+    return new Guard(capability, backend, policies, unmetDemands(capability, backend, policies), uses);
   }
 
   #indexPolicies(): Map<string, Policy[]> {

@@ -29,8 +29,11 @@ export function isWithdrawn(
   capability: Capability,
   nowMs: number,
 ): boolean {
-  if (nowMs >= (rulebook.guardOf(capability)?.sunsetMs ?? -Infinity)) return true;
+  const guard = rulebook.guardOf(capability);
+  if (!guard || nowMs >= guard.sunsetMs) return true;
   if (revoked.capabilities.size + quarantined.size === 0) return false;
-  const key = keyOf(capability);
-  return revoked.capabilities.has(capability.name) || revoked.capabilities.has(key) || quarantined.has(key);
+  return [capability, ...guard.uses].some((reached) => {
+    const key = keyOf(reached);
+    return revoked.capabilities.has(reached.name) || revoked.capabilities.has(key) || quarantined.has(key);
+  });
 }

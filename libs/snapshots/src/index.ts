@@ -25,7 +25,8 @@ const sources = new WeakMap<Rulebook, Uint8Array>();
 export function withCatalog(state: State, { revision, documentsJson, quarantined }: CatalogSnapshot): State {
   const read = (): Document[] => parseJson(new TextDecoder().decode(documentsJson)) as unknown as Document[];
   const held = sources.get(state.rulebook);
-  const rulebook = held && Buffer.compare(held, documentsJson) === 0 ? state.rulebook : new Rulebook(new Catalog(read()));
+  const rulebook =
+    held && Buffer.compare(held, documentsJson) === 0 ? state.rulebook : new Rulebook(new Catalog(read()));
   sources.set(rulebook, documentsJson);
   return { ...state, rulebook, revision, quarantined: new Set(quarantined) };
 }

@@ -14,9 +14,14 @@ export class RevokedUsers {
 
   /** Asks every time. While that fails the last answer stands, so that operators can work through an outage. */
   async refuse(name: string): Promise<void> {
-    const answer = await this.context.peers.client(RevocationService).listRevocations({}, ASK).catch(() => undefined);
-    if (answer) this.#names = new Set(answer.revocations.filter(({ kind }) => kind === 'user').map((user) => user.name));
-    if (!this.#names) throw new AuthenticationError(503, 'The entitlements service cannot be reached. Try again shortly.');
+    const answer = await this.context.peers
+      .client(RevocationService)
+      .listRevocations({}, ASK)
+      .catch(() => undefined);
+    if (answer)
+      this.#names = new Set(answer.revocations.filter(({ kind }) => kind === 'user').map((user) => user.name));
+    if (!this.#names)
+      throw new AuthenticationError(503, 'The entitlements service cannot be reached. Try again shortly.');
     if (this.#names.has(name)) throw new AuthenticationError(403, `${name} has been revoked.`);
   }
 }

@@ -1,6 +1,6 @@
 import type { MessageInitShape } from '@bufbuild/protobuf';
 import { Decimal } from 'decimal.js';
-import { type Budget, durationMs, keyOf, parseRate } from '#documents';
+import { type Budget, durationMs, keyOf, parseRate, usedByHandler } from '#documents';
 import { compileExpression } from '#expressions';
 import { canonicalJson } from '#json';
 import { isWithdrawn } from '#policy';
@@ -18,8 +18,10 @@ export function accessPathOf(state: State, way: Way, nowMs: number): AccessPath 
   if (way.onward) return throughJourney(state, way, way.onward, nowMs);
   const { caller, capability, called, groups } = way;
   const { name: entitlement, limits, rate } = way.holdings.entitlement;
+  const isUsed = usedByHandler(state.rulebook.catalog, called).includes(capability);
+  const isFact = capability !== called && !isUsed;
   // Facts are read before a call is judged, so no rule or budget can be counted on to hold them back.
-  const policies = capability === called ? state.rulebook.policiesOf(capability) : [];
+  const policies = isFact ? [] : state.rulebook.policiesOf(called);
   const budgets = policies.flatMap(({ name: policy, budgets }) =>
     budgets.map((budget) => ({ ...budget, policy, maxPerDay: maxPerDay(state, way, budget) })),
   );
@@ -42,7 +44,8 @@ export function accessPathOf(state: State, way: Way, nowMs: number): AccessPath 
     groups: groups && [...groups],
     requiresUser: groups !== undefined || caller.document?.requireUser,
     scopes: called.scopes,
-    factOf: capability === called ? '' : called.name,
+    factOf: isFact ? called.name : '',
+    ...(isUsed && { through: called.name, runsAs: caller.client }),
     limitsJson: JSON.stringify(limits),
     rate,
     rules: policies.flatMap(({ name: policy, rules }) =>
@@ -84,7 +87,7 @@ function windowsPerDay(windowMs: number): number {
   return Math.ceil(DAY_MS / windowMs);
 }
 
-function maxPerDay({ rulebook }: State, { caller, capability, holdings }: Way, { max, window }: Budget): string {
+function maxPerDay({ rulebook }: State, { caller, called, holdings }: Way, { max, window }: Budget): string {
   const expression = compileExpression(max);
   if (['args', 'facts', 'user', 'now'].some((variable) => expression.reads(variable))) return '';
   const { limits } = holdings.entitlement;
@@ -92,7 +95,7 @@ function maxPerDay({ rulebook }: State, { caller, capability, holdings }: Way, {
     const value = expression.evaluate({
       limits,
       client: { name: caller.client },
-      capability: rulebook.guardOf(capability)?.variable,
+      capability: rulebook.guardOf(called)?.variable,
     });
     return new WideDecimal(canonicalJson(value)).times(windowsPerDay(durationMs(window))).toString();
   } catch {
@@ -102,7 +105,8 @@ function maxPerDay({ rulebook }: State, { caller, capability, holdings }: Way, {
 }
 
 function suspensionOf(state: State, { caller, capability, called }: Way, nowMs: number): string {
-  const withdrawn = [called, capability].find((either) => isWithdrawn(state, either, nowMs));
+  const causes = [called, capability].flatMap((one) => [...usedByHandler(state.rulebook.catalog, one), one]);
+  const withdrawn = causes.find((cause) => isWithdrawn(state, cause, nowMs));
   if (state.revoked.clients.has(caller.client)) return 'revoked';
   if (!withdrawn) return '';
   if (state.revoked.capabilities.has(withdrawn.name)) return 'revoked';

@@ -1,4 +1,12 @@
-import { ANONYMOUS, capabilitiesUsedBy, type Capability, type Client, drivenBy } from '#documents';
+import {
+  ANONYMOUS,
+  capabilitiesUsedBy,
+  type Capability,
+  type Client,
+  drivenBy,
+  usedByHandler,
+  usesOf,
+} from '#documents';
 import { type Caller, callerNamed, confers, type Holdings, type Rulebook } from '#policy';
 import { oncePer } from '../once.ts';
 import { EMPTY } from '#snapshots';
@@ -7,7 +15,7 @@ import { EMPTY } from '#snapshots';
 export interface Way {
   readonly caller: Caller;
   readonly capability: Capability;
-  /** What the client calls: the capability itself, one whose policy reads it as a fact, or one that starts a journey. */
+  /** What the client calls: the capability itself, or one whose policy, handler or journey leads to it. */
   readonly called: Capability;
   readonly holdings: Holdings;
   readonly groups: readonly string[] | undefined;
@@ -48,7 +56,7 @@ export class WayFinder {
     const heldBy = (holdings: Holdings): Capability[] =>
       leading && leading.length <= FEW ? leading.filter((called) => holdings.has(called)) : holdings.all();
     const reached = oncePer((called: Capability) => [
-      ...[called, ...factsOf(rulebook, called)].filter(isWanted).map((capability) => ({ capability, called })),
+      ...[...reachedFrom(rulebook, called)].filter(isWanted).map((capability) => ({ capability, called })),
       ...(throughJourneys ? onwardFrom(rulebook, called, wanted) : []),
     ]);
     this.#reachedBy = oncePer((holdings: Holdings) => heldBy(holdings).flatMap(reached));
@@ -82,12 +90,20 @@ function entitlementsOf({ catalog }: Rulebook, client: string): Client['entitlem
 
 /** The capabilities whose calls can reach the wanted ones. */
 function leadingTo({ catalog }: Rulebook, wanted: ReadonlySet<Capability>): Capability[] {
+  const handlers = handlersOf(catalog).filter((handler) =>
+    usedByHandler(catalog, handler).some((used) => wanted.has(used)),
+  );
+  const targets = new Set([...wanted, ...handlers]);
   const readers = [...catalog.all('Policy').values()].filter(({ facts }) =>
-    Object.values(facts).some((fact) => wanted.has(catalog.capability(fact.capability) as Capability)),
+    Object.values(facts).some((fact) => targets.has(catalog.capability(fact.capability) as Capability)),
   );
   const guarded = readers.flatMap(({ capabilities }) => capabilities.flatMap((pattern) => catalog.matching(pattern)));
-  return [...new Set([...wanted, ...guarded, ...entrancesOf(catalog)])];
+  return [...new Set([...targets, ...guarded, ...entrancesOf(catalog)])];
 }
+
+const handlersOf = oncePer((catalog: Rulebook['catalog']) =>
+  [...catalog.all('Capability').values()].filter((capability) => usesOf(catalog, capability).length > 0),
+);
 
 const entrancesOf = oncePer((catalog: Rulebook['catalog']) =>
   [...catalog.all('Capability').values()].filter((capability) => drivenBy(catalog, capability)),
@@ -108,11 +124,12 @@ function onwardFrom(
     .map((onward) => ({ capability: onward.capability, called, onward }));
 }
 
-function factsOf(rulebook: Rulebook, called: Capability): Set<Capability> {
+/** A capability, its facts, and what the handlers of any of those use. */
+function reachedFrom(rulebook: Rulebook, called: Capability): Set<Capability> {
+  const { catalog } = rulebook;
   const facts = rulebook.policiesOf(called).flatMap((policy) => Object.values(policy.facts));
-  return new Set(
-    facts.flatMap((fact) => rulebook.catalog.capability(fact.capability) ?? []).filter((fact) => fact !== called),
-  );
+  const dispatched = [called, ...facts.flatMap((fact) => catalog.capability(fact.capability) ?? [])];
+  return new Set(dispatched.flatMap((capability) => [capability, ...usedByHandler(catalog, capability)]));
 }
 
 function compare(a: string, b: string): number {

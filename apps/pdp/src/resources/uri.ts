@@ -18,7 +18,11 @@ export function normalizeUri(uri: string): string | undefined {
 
 /** A URI as the most lenient backend reads it: with escapes undone, and any run of slashes or backslashes as one slash. */
 export function lenientUri(uri: string): string | undefined {
-  return normalizeUri(unescaping(LITERAL, uri).replaceAll('\\', '/').replaceAll(/(?<![:/])\/{2,}/g, '/'));
+  return normalizeUri(
+    unescaping(LITERAL, uri)
+      .replaceAll('\\', '/')
+      .replaceAll(/(?<![:/])\/{2,}/g, '/'),
+  );
 }
 
 function unescaping(characters: RegExp, uri: string): string {

@@ -139,7 +139,16 @@ function objectivesOf({ objectives: { availability, latency }, timeout }: Capabi
 }
 
 function strictest([first, ...others]: Objectives[]): Objectives | undefined {
-  return first && others.reduce((a, b) => ({ availability: Math.max(a.availability, b.availability), latencyMs: Math.min(a.latencyMs, b.latencyMs) }), first);
+  return (
+    first &&
+    others.reduce(
+      (a, b) => ({
+        availability: Math.max(a.availability, b.availability),
+        latencyMs: Math.min(a.latencyMs, b.latencyMs),
+      }),
+      first,
+    )
+  );
 }
 
 /** To check references, another domain needs no more of an address than its scheme. */

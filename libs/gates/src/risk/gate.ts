@@ -1,7 +1,8 @@
-import { ANONYMOUS, isPattern, isWrite } from '#documents';
+import { ANONYMOUS, isPattern, isWrite, usesOf } from '#documents';
 import type { Backend, Capability, Catalog, Client, Entitlement } from '#documents';
 import { matchedBy, unmetDemands, type Rulebook } from '#policy';
 import { error, note, type GateChecks, type Remark } from '../finding.ts';
+import { noSuch } from '../references.ts';
 import { remembered } from '../remembered.ts';
 import { typeOf } from '../schema/capability.ts';
 
@@ -20,6 +21,7 @@ function* checkDemands(rulebook: Rulebook, capability: Capability): Generator<Re
   const backend = rulebook.catalog.backendOf(capability);
   if (!backend) return;
   yield* checkClaims(capability, backend);
+  yield* checkUses(rulebook.catalog, capability, backend);
   const policies = rulebook.policiesOf(capability);
   for (const demand of unmetDemands(capability, backend, policies)) {
     yield error(['risk'], `${capability.name} ${demand}`, demand.includes('Policy') ? 'Policy' : undefined);
@@ -27,6 +29,17 @@ function* checkDemands(rulebook: Rulebook, capability: Capability): Generator<Re
   const relayed = (['elicitation', 'sampling'] as const).find((key) => capability[key]);
   if (relayed && policies.some(({ budgets }) => budgets.length > 0)) {
     yield error([relayed], 'cannot be used under a budget, since no policy sees the answers');
+  }
+}
+
+/** Only the handler's own capability is judged, so it reaches nothing riskier, and nothing of another domain's. */
+function* checkUses(catalog: Catalog, capability: Capability, { domain }: Backend): Generator<Remark> {
+  for (const [index, reference] of usesOf(catalog, capability).entries()) {
+    const [used, path] = [catalog.capability(reference), ['call', 'uses', index]];
+    if (!used) yield noSuch(catalog, 'Capability', reference, path);
+    else if (catalog.domainOf(used) !== domain) yield error(path, `${reference} is not in the domain ${domain}`);
+    else if (used.risk > capability.risk)
+      yield error(path, `${reference} is ${used.risk}, which is above the ${capability.risk} of this handler`);
   }
 }
 
