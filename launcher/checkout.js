@@ -53,7 +53,7 @@ function build(sources) {
 function fingerprint() {
   const hash = createHash('sha1');
   const sources = SOURCES.flatMap((folder) => filesIn(folder)).filter((path) =>
-    /\.(tsx?|css|proto|prisma)$/.test(path),
+    /\.(tsx?|css|html|svg|proto|prisma)$/.test(path),
   );
   for (const path of [...BUILD_SETTINGS, ...sources]) hash.update(path).update(readFileSync(at(path)));
   return hash.digest('hex');

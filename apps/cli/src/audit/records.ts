@@ -1,5 +1,6 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import { csvOf, RECORD_COLUMNS } from '#csv';
 import { type JsonObject, parseJson } from '#json';
 import { AuditService } from '#proto/ledger/v1/audit';
 import type { StoredRecord } from '#records';
@@ -7,7 +8,6 @@ import { operatorApi } from '../api.ts';
 import { type GlobalOptions, UsageError } from '../command.ts';
 import { note, print, printJson, printRows } from '../output.ts';
 import { pages } from '../pages.ts';
-import { csvOf } from './csv.ts';
 import { periodOf, type PeriodOptions } from './times.ts';
 
 const FILTERS = [
@@ -23,27 +23,6 @@ const FILTERS = [
   'operator',
   'action',
 ] as const;
-const CSV_COLUMNS = [
-  'seq',
-  'time',
-  'kind',
-  'decision',
-  'correlation',
-  'client',
-  'user',
-  'capability',
-  'domain',
-  'outcome',
-  'durationMs',
-  'approval',
-  'reason',
-  'arguments',
-  'facts',
-  'operator',
-  'action',
-  'target',
-  'details',
-];
 /** Every line of `query --json` has these, also that of an operator's action, so a script need not tell them apart. */
 const CALL_MEMBERS = { decision: null, client: null, user: null, capability: null, outcome: null, correlation: null };
 const TABLE_ROWS = 50;
@@ -89,12 +68,12 @@ export async function exportRecords(file: string | undefined, options: Options &
 }
 
 async function* exportText(options: Options & { csv?: boolean }): AsyncGenerator<string> {
-  if (options.csv) yield csvOf([CSV_COLUMNS]);
+  if (options.csv) yield csvOf([RECORD_COLUMNS]);
   for await (const lines of pagesOf('export', options)) {
     if (!options.csv) yield lines.map((line) => `${line}\n`).join('');
     else
       yield csvOf(
-        lines.map((line) => parseJson(line) as JsonObject).map((record) => CSV_COLUMNS.map((name) => record[name])),
+        lines.map((line) => parseJson(line) as JsonObject).map((record) => RECORD_COLUMNS.map((name) => record[name])),
       );
   }
 }

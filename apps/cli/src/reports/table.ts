@@ -1,4 +1,4 @@
-import { csvOf } from '../audit/csv.ts';
+import { csvOf } from '#csv';
 import type { PeriodOptions } from '../audit/times.ts';
 import type { GlobalOptions } from '../command.ts';
 import { print, printRows } from '../output.ts';
