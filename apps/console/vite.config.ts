@@ -28,5 +28,7 @@ export default defineConfig({
     target: ['chrome123', 'firefox135', 'safari18.4'],
     chunkSizeWarningLimit: 1000,
     reportCompressedSize: false,
+    // Libraries mark files with "use client", which means nothing without server rendering.
+    rolldownOptions: { onwarn: (warning, warn) => void (warning.code === 'MODULE_LEVEL_DIRECTIVE' || warn(warning)) },
   },
 });

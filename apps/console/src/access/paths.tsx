@@ -8,14 +8,19 @@ import { Lines, Noted, To } from '../parts/text.tsx';
 export const AS_OF: Filter = { label: 'As it was at (empty for now)', type: 'datetime-local' };
 
 export const PATH_COLUMNS: Columns<AccessPath> = {
-  Capability: ({ capability, factOf, entitlement }) => (
-    <Noted note={factOf ? `read as a fact of ${factOf}` : `through ${entitlement}`}><To page="catalog" id={capability} /></Noted>
+  Capability: (path) => (
+    <Noted note={wayOf(path)}><To page="catalog" id={path.capability} /></Noted>
   ),
   Risk: ({ risk, suspended }) => <Group gap={4}><Risk>{risk}</Risk><Status>{suspended}</Status></Group>,
   For: ({ groups, requiresUser }) => groups.length > 0 ? `Users in ${groups.join(', ')}` : requiresUser ? 'Any user' : 'Anyone',
   'Held back by': (path) => <Lines>{restraintsOf(path)}</Lines>,
   'At worst': ({ worstCase }) => worstCase,
 };
+
+function wayOf({ entitlement, factOf, through, runsAs }: AccessPath): string {
+  const way = factOf ? `read as a fact of ${factOf}` : `through ${entitlement}`;
+  return runsAs ? `${way}, as ${runsAs}, by calling ${through}` : way;
+}
 
 function restraintsOf({ rules, budgets, rate, scopes, limitsJson }: AccessPath): string[] {
   const restraints = [

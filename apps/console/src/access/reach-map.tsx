@@ -25,7 +25,7 @@ export function ReachMap({ client, at }: { client: string; at: string }): ReactN
       <div className="reach">
         <strong className="reach-client"><IconRobot size={20} aria-hidden /><Visible>{client}</Visible></strong>
         <ul className="reach-branches">
-          {[...Map.groupBy(data.paths, ({ entitlement }) => entitlement)].map(([entitlement, paths]) => (
+          {[...Map.groupBy(data.paths, ({ entitlement, runsAs }) => (runsAs ? `${entitlement}, as ${runsAs}` : entitlement))].map(([entitlement, paths]) => (
             <li key={entitlement}>
               <span className="reach-entitlement"><Visible>{entitlement}</Visible></span>
               <ul className="reach-leaves">{paths.map((path, index) => <Leaf key={index} path={path} />)}</ul>

@@ -10,6 +10,8 @@ import {
 
 export type Request<Method extends DescMethod> = MessageInitShape<Method['input']>;
 export type Answer<Method extends DescMethod> = MessageShape<Method['output']>;
+/** The last page of a list has no token. */
+type Page<Method extends DescMethod> = Answer<Method> & { nextPageToken?: string };
 
 export async function call<Method extends DescMethod>(
   method: Method,
@@ -25,14 +27,13 @@ export async function call<Method extends DescMethod>(
   return fromJson(method.output, json as JsonValue, { ignoreUnknownFields: true }) as Answer<Method>;
 }
 
-/** A list's page. The last has no token. */
 export async function pageOf<Method extends DescMethod>(
   method: Method,
   request: Request<Method>,
   pageToken: string,
   signal?: AbortSignal,
-): Promise<Answer<Method> & { nextPageToken?: string }> {
-  return call(method, { ...request, pageToken }, signal);
+): Promise<Page<Method>> {
+  return (await call(method, { ...request, pageToken }, signal)) as Page<Method>;
 }
 
 export async function allPages<Method extends DescMethod>(
@@ -42,7 +43,7 @@ export async function allPages<Method extends DescMethod>(
   const pages: Answer<Method>[] = [];
   let pageToken: string | undefined = '';
   do {
-    const page: Answer<Method> & { nextPageToken?: string } = await pageOf(method, { ...request, pageSize: 1000 }, pageToken);
+    const page: Page<Method> = await pageOf(method, { ...request, pageSize: 1000 }, pageToken);
     pages.push(page);
     pageToken = page.nextPageToken;
   } while (pageToken);

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 export type Tone = 'plain' | 'accent' | 'good' | 'wary' | 'bad' | 'grave';
 
 const WORDS: Partial<Record<Tone, string[]>> = {
-  good: ['allow', 'approved', 'active', 'healthy', 'met', 'same', 'passed', 'added', 'completed'],
+  good: ['allow', 'approved', 'active', 'healthy', 'met', 'same', 'passed', 'added', 'completed', 'done'],
   accent: ['running', 'changed', 'note', 'first_use'],
   wary: ['pending', 'waiting', 'approval_required', 'connect_required', 'rate_limited', 'needs_facts', 'at_risk', 'outdated', 'unused', 'deprecated', 'volume', 'refusals'],
   bad: ['deny', 'invalid', 'forbidden', 'not_found', 'insufficient_scope', 'header_mismatch', 'rejected', 'refused', 'revoked', 'down', 'quarantined', 'missed', 'different', 'error', 'removed', 'failed', 'probing'],

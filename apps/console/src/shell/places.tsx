@@ -11,6 +11,7 @@ import {
   IconKey,
   IconListSearch,
   IconRobot,
+  IconRoute,
   IconUserCheck,
 } from '@tabler/icons-react';
 import type { ComponentType } from 'react';
@@ -18,6 +19,7 @@ import { ApprovalService } from '#proto/ledger/v1/approvals';
 import { AuditService } from '#proto/ledger/v1/audit';
 import { CallService } from '#proto/ledger/v1/calls';
 import { ReportService, ReviewService } from '#proto/ledger/v1/reports';
+import { JourneyService } from '#proto/orchestrator/v1/orchestrator';
 import { AccessService, PlaygroundService } from '#proto/pdp/v1/access';
 import { ChangeService } from '#proto/registry/v1/changes';
 import { DirectoryService } from '#proto/registry/v1/directory';
@@ -34,6 +36,8 @@ import { CapabilityPage } from '../catalog/capability.tsx';
 import { Catalog } from '../catalog/catalog.tsx';
 import { ChangePage } from '../changes/change.tsx';
 import { Changes } from '../changes/changes.tsx';
+import { JourneyPage } from '../journeys/journey.tsx';
+import { Journeys } from '../journeys/journeys.tsx';
 import { Playground } from '../playground/playground.tsx';
 import { Anomalies } from '../reports/anomalies.tsx';
 import { EntitlementPage } from '../reports/entitlement.tsx';
@@ -68,6 +72,7 @@ export const MENU: Record<string, Place[]> = {
   ],
   History: [
     { path: '/audit', label: 'Audit', icon: IconListSearch, page: Audit, needs: [AuditService.method.query], details: { '/calls': CallPage, '/traces': TracePage } },
+    { path: '/journeys', label: 'Journeys', icon: IconRoute, page: Journeys, needs: [JourneyService.method.list], details: { '/journeys': JourneyPage } },
     { path: '/usage', label: 'Usage', icon: IconCoins, page: Usage, needs: [ReportService.method.getUsage] },
   ],
 };

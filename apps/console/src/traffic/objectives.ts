@@ -1,7 +1,7 @@
+import { useQueries } from '@tanstack/react-query';
 import type { TrafficRow } from '#proto/ledger/v1/reports';
 import { AccessService } from '#proto/pdp/v1/access';
 import { DirectoryService } from '#proto/registry/v1/directory';
-import { useQueries } from '@tanstack/react-query';
 import { keyOf, useAllPages } from '../api/queries.ts';
 import { call } from '../api/rpc.ts';
 
