@@ -4,20 +4,21 @@ import { print } from '../output.ts';
 import type { Stack } from './stack.ts';
 
 /** Says that the bus is ready, and what to try first. */
-export function greet({ url, passcode }: Stack, documents: Document[], folder: string, data: DataFolder): void {
+export function greet({ url, passcode, consoleLink }: Stack, documents: Document[], folder: string, data: DataFolder): void {
   const { client, call } = firstCall(new Catalog(documents));
   const isExample = documents.some(({ name }) => name === 'contract-system');
   const mcpbus = process.env.MCPBUS_COMMAND ?? 'mcpbus';
   print(`ready ${url}/mcp
 
-The console is at ${url}/console (sign in under any name; the passcode is ${passcode}).
+The console is at ${url}/console. This link opens it, and you sign in under any name:
+  ${consoleLink}
 
 In another terminal${process.env.MCPBUS_DATA ? `, with MCPBUS_DATA=${data.root}` : ', in the same folder'}:
   ${mcpbus} tools ${client}
   ${mcpbus} call ${client} ${call}
   ${mcpbus} audit query${isExample ? `\n  ${mcpbus} demo` : ''}
 
-For an MCP host, which will ask you to sign in with the same passcode:
+For an MCP host, which will ask you to sign in (the passcode is ${passcode}):
   ${JSON.stringify({ mcpServers: { mcpbus: { type: 'http', url: `${url}/mcp` } } })}
 If the host takes a header instead, send "Authorization: Bearer" and the output of:
   ${mcpbus} token ${client}

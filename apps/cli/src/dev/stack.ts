@@ -23,6 +23,7 @@ export interface StackOptions {
 export interface Stack {
   readonly url: string;
   readonly passcode: string;
+  readonly consoleLink: string;
   readonly values: Record<string, string> | undefined;
   readonly services: Services;
   readonly rollout: Rollout;
@@ -85,6 +86,7 @@ export async function prepareStack(
   return {
     url,
     passcode: provider.passcode,
+    consoleLink: provider.consoleLink,
     values: systems.values,
     services: cleanup.use(services),
     rollout: cleanup.use(new Rollout(topology, services)),

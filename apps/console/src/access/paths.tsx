@@ -1,11 +1,12 @@
 import { Group } from '@mantine/core';
+import { type JsonObject, parseJson } from '#json/exact';
 import type { AccessPath } from '#proto/pdp/v1/access';
 import type { Filter } from '../parts/filters.tsx';
 import { Risk, Status } from '../parts/status.tsx';
 import type { Columns } from '../parts/table.tsx';
 import { Lines, Noted, To } from '../parts/text.tsx';
 
-export const AS_OF: Filter = { label: 'As it was at (empty for now)', type: 'datetime-local' };
+export const AS_OF: Filter = { label: 'At a past time', type: 'datetime-local' };
 
 export const PATH_COLUMNS: Columns<AccessPath> = {
   Capability: (path) => (
@@ -23,12 +24,13 @@ function wayOf({ entitlement, factOf, through, runsAs }: AccessPath): string {
 }
 
 function restraintsOf({ rules, budgets, rate, scopes, limitsJson }: AccessPath): string[] {
+  const limits = rules.length + budgets.length > 0 ? Object.entries(parseJson(limitsJson || '{}') as JsonObject) : [];
   const restraints = [
     ...rules.map(({ effect, when, by }) => effect === 'deny' ? `Denied if ${when}` : `Approval${by.length > 0 ? ` by ${by.join(' or ')}` : ''} if ${when}`),
     ...budgets.map(({ name, max, per, window }) => `Budget ${name}: ${max} for each ${per} in ${window}`),
     rate && `Rate ${rate}`,
     scopes.length > 0 && `Scopes ${scopes.join(', ')}`,
-    rules.length + budgets.length > 0 && limitsJson.length > '{}'.length && `Limits ${limitsJson}`,
+    ...limits.map(([name, value]) => `limits.${name} is ${JSON.stringify(value, null, 1).replace(/\n */g, ' ')}`),
   ].filter((line) => typeof line === 'string' && line !== '') as string[];
   return restraints.length > 0 ? restraints : ['Nothing'];
 }

@@ -20,7 +20,7 @@ const STANDINGS: Record<string, string> = {
   void: 'It is void.',
 };
 
-const ERASED = 'Retention has erased them.';
+const WITHHELD = 'They have been erased, or are restricted to those who can decide this request.';
 
 export function ApprovalPage({ id }: { id: string }): ReactNode {
   const query = useAnswer(ApprovalService.method.get, { id }, { live: true });
@@ -43,10 +43,10 @@ function Request({ approval }: { approval: Approval }): ReactNode {
     <>
       <Columns>
         <Section title="Arguments" about="Exactly what the agent sent. It may have been fooled.">
-          <Values value={parseJson(argumentsJson || '{}')} empty={argumentsJson ? 'The call has none.' : ERASED} />
+          <Values value={parseJson(argumentsJson || '{}')} empty={argumentsJson ? 'The call has none.' : WITHHELD} />
         </Section>
         <Section title="Facts" about="Read by the bus from the system of record.">
-          <Values value={parseJson(factsJson || '{}')} empty={argumentsJson ? 'The policy reads none.' : ERASED} />
+          <Values value={parseJson(factsJson || '{}')} empty={argumentsJson ? 'The policy reads none.' : WITHHELD} />
         </Section>
       </Columns>
       {identicalCalls.length > 0 && (

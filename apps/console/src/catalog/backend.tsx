@@ -13,7 +13,7 @@ export function BackendPage({ id: name }: { id: string }): ReactNode {
     return <Page title={name}><Loaded query={query}>{() => <Empty>No backend in your domains has this name.</Empty>}</Loaded></Page>;
   }
   return (
-    <Page title={name} about={`Reached as ${backend.type}, in the domain ${backend.domain}. Owned by ${backend.owner}.`} tags={<Status>{backend.health}</Status>}>
+    <Page title={name} about={`A backend of type ${backend.type} in the domain ${backend.domain}, owned by ${backend.owner}.`} tags={<Status>{backend.health}</Status>}>
       <Callout tone="bad">{backend.problem}</Callout>
       <TrafficOf scope="backend" name={name} />
       <Capabilities filter={{ backend: name }} />

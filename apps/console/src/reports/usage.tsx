@@ -11,7 +11,7 @@ const GROUPINGS: Record<string, string> = { client: 'Client', user: 'User', doma
 type Row = Omit<UsageRow, 'keys'>;
 
 export function Usage(): ReactNode {
-  const [chosen, choose] = useChoices({ by: 'client', thenBy: '', since: '', until: '', client: '', user: '', domain: '' });
+  const [chosen, choose] = useChoices({ by: 'client', thenBy: '', since: '', until: '', client: '', user: '' });
   const { by: first, thenBy, ...filter } = chosen;
   const by = [...new Set([first, thenBy])].filter(Boolean);
   const named = ({ keys, ...sums }: UsageRow): Row => ({ ...Object.fromEntries(by.map((name, at) => [name, keys[at]])), ...sums });
@@ -24,7 +24,6 @@ export function Usage(): ReactNode {
           thenBy: { label: 'Then by', options: { '': 'Nothing', ...GROUPINGS } },
           client: { label: 'Client' },
           user: { label: 'User' },
-          domain: { label: 'Domain' },
           since: { label: 'From', type: 'date' },
           until: { label: 'Before', type: 'date' },
         }}
