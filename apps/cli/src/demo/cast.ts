@@ -26,7 +26,7 @@ export class Cast {
   /** Calls a name that is outside the client's view, which the bus answers with a protocol error. */
   async probe(who: string, name: string): Promise<Answer> {
     return this.call(who, name).catch((error: Error) => {
-      if (!error.message.includes(name)) throw error;
+      if (!error.message.startsWith('Unknown tool')) throw error;
       return { outcome: this.#counted('not_found') };
     });
   }

@@ -24,13 +24,14 @@ function wayOf({ entitlement, factOf, through, runsAs }: AccessPath): string {
 }
 
 function restraintsOf({ rules, budgets, rate, scopes, limitsJson }: AccessPath): string[] {
-  const limits = rules.length + budgets.length > 0 ? Object.entries(parseJson(limitsJson || '{}') as JsonObject) : [];
+  const expressions = JSON.stringify([rules, budgets]);
+  const limits = Object.entries(parseJson(limitsJson || '{}') as JsonObject).filter(([name]) => expressions.includes(name));
   const restraints = [
     ...rules.map(({ effect, when, by }) => effect === 'deny' ? `Denied if ${when}` : `Approval${by.length > 0 ? ` by ${by.join(' or ')}` : ''} if ${when}`),
     ...budgets.map(({ name, max, per, window }) => `Budget ${name}: ${max} for each ${per} in ${window}`),
     rate && `Rate ${rate}`,
     scopes.length > 0 && `Scopes ${scopes.join(', ')}`,
-    ...limits.map(([name, value]) => `limits.${name} is ${JSON.stringify(value, null, 1).replace(/\n */g, ' ')}`),
+    ...limits.map(([name, value]) => `limits.${name} is ${[value].flat().map((one) => JSON.stringify(one)).join(', ')}`),
   ].filter((line) => typeof line === 'string' && line !== '') as string[];
   return restraints.length > 0 ? restraints : ['Nothing'];
 }

@@ -1,3 +1,4 @@
+import { Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { ApprovalService } from '#proto/ledger/v1/approvals';
 import { CallService } from '#proto/ledger/v1/calls';
@@ -24,11 +25,11 @@ export function CallPage({ id: decision }: { id: string }): ReactNode {
       {call.outcome === 'unknown' && may(CallService.method.resolve) && <Unsettled call={call} />}
       <Columns>
         <Section title="Explanation"><Lines>{query.data.sentences}</Lines></Section>
+        <Stack gap="lg">
         <CallTimeline call={call} />
-      </Columns>
-      <Columns>
         <Section title="Arguments"><Values value={call.arguments} empty={whyAbsent(call, call.argumentsDigest)} /></Section>
         <Section title="Facts"><Values value={call.facts} empty={whyAbsent(call, call.factsDigest)} /></Section>
+</Stack>
       </Columns>
       <Section title="Record">
         <Fields>

@@ -21,7 +21,7 @@ function CapabilitySearch(): ReactNode {
     <>
       <Filters chosen={chosen} onChoose={choose}>
         {{
-          search: { label: 'Words', placeholder: 'Name, description or owner' },
+          search: { label: 'Words' },
           domain: { label: 'Domain' },
           risk: { label: 'Risk', options: anyOf(Object.keys(RISKS)) },
           health: { label: 'Health', options: anyOf(['healthy', 'down', 'quarantined', 'unknown']) },

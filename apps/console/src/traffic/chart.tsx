@@ -19,13 +19,15 @@ interface Props {
   format: (value: number) => string;
 }
 
-const HEIGHT = 180;
+const HEIGHT = 160;
+const DAY_SECONDS = 86_400;
 const AXIS = { stroke: '#7b8497', font: '11px Inter, system-ui, sans-serif', ticks: { show: false }, grid: { stroke: '#7b849722', width: 1 } };
 
-export function Chart({ label, times, lines, format }: Props): ReactNode {
+export function Chart(props: Props): ReactNode {
+  const { label, times, lines } = props;
   const { ref: frame, width } = useElementSize<HTMLDivElement>();
   const canvas = useRef<HTMLDivElement>(null);
-  const draw = useEffectEvent(() => new Plot(optionsOf(lines, width, format), [times, ...lines.map(({ values }) => values)], canvas.current!));
+  const draw = useEffectEvent(() => new Plot(optionsOf(props, width), [times, ...lines.map(({ values }) => values)], canvas.current!));
   const content = JSON.stringify([times, lines]);
   useEffect(() => {
     const plot = draw();
@@ -34,18 +36,21 @@ export function Chart({ label, times, lines, format }: Props): ReactNode {
   return <div ref={frame} className="chart" role="img" aria-label={label}><div ref={canvas} /></div>;
 }
 
-function optionsOf(lines: Line[], width: number, format: Props['format']): Plot.Options {
+function optionsOf({ times, lines, format }: Props, width: number): Plot.Options {
+  const isDays = times.at(-1)! - times[0]! > 2 * DAY_SECONDS;
+  const momentOf = (seconds: number): string => new Date(seconds * 1000).toLocaleString([], { weekday: isDays ? 'short' : undefined, hour: '2-digit', minute: '2-digit', hour12: false });
   return {
     width,
     height: HEIGHT,
+    padding: [8, 16, 0, 0],
     cursor: { y: false, drag: { x: false } },
     scales: { y: { range: (_plot, _least, most) => [0, Math.max(most * 1.1, 4)] } },
     axes: [
-      { ...AXIS, grid: { show: false }, size: 36, space: 70 },
+      { ...AXIS, grid: { show: false }, size: 24, space: 80, values: (_plot, ticks) => ticks.map(momentOf) },
       { ...AXIS, size: 56, values: (_plot, ticks) => ticks.map(format) },
     ],
     series: [
-      { label: 'Time', value: (_plot, seconds) => (seconds ? new Date(seconds * 1000).toLocaleTimeString([], { timeStyle: 'short' }) : '') },
+      { label: 'Time', value: (_plot, seconds) => (seconds ? momentOf(seconds) : '') },
       ...lines.map(({ label, color, look }): Plot.Series => ({
         label,
         stroke: color,

@@ -11,7 +11,7 @@ import { Chart } from './chart.tsx';
 import { answeredOf, type Objective, type Scope, useObjectives } from './objectives.ts';
 
 const PERIODS: Record<string, number> = { '15 min': 15 * MINUTE_MS, '1 hour': HOUR_MS, '24 hours': DAY_MS, '7 days': 7 * DAY_MS };
-const [BLUE, AMBER, RED, GREY] = ['#5c7cfa', '#f59f00', '#e03131', '#7b8497'];
+const [BLUE, AMBER, RED, GREY] = ['#748ffc', '#f59f00', '#e03131', '#7b8497'];
 
 /** The start of the period that is chosen, and the control that chooses it. */
 export function usePeriod(): [since: string, control: ReactNode] {
@@ -58,7 +58,8 @@ function Totals({ rows, objective }: { rows: TrafficRow[]; objective: Objective 
     Calls: calls.toLocaleString(),
     Refusals: refusals.toLocaleString(),
     Errors: sum((row) => row.errors).toLocaleString(),
-    [objective ? `Answered (objective ${objective.availability}%)` : 'Answered']: `${answeredOf({ calls, refusals, unanswered })}%`,
+    Answered: `${answeredOf({ calls, refusals, unanswered })}%`,
+    ...(objective && { Objective: `${objective.availability}%` }),
     'Mean latency': duration(sum((row) => row.meanMs * row.calls) / calls),
   };
   return (
