@@ -19,7 +19,9 @@ test('the demo leaves calls to approve, a change to review and an anomaly to loo
     'allow approval_required approval_required deny allow deny invalid deny not_found allow pending',
   );
   await eventually(async () => (await stack.api(ApprovalService).list({ status: 'pending' })).approvals.length === 3);
-  await eventually(async () => (await stack.api(ReportService).listAnomalies({})).anomalies.some(({ kind }) => kind === 'probing'));
+  await eventually(async () =>
+    (await stack.api(ReportService).listAnomalies({})).anomalies.some(({ kind }) => kind === 'probing'),
+  );
 });
 
 test('it can be run again, and still leaves one change waiting', async () => {
@@ -29,5 +31,9 @@ test('it can be run again, and still leaves one change waiting', async () => {
 
 test('it calls nothing unless the example’s clients are there', async () => {
   await stack.cli('revoke', 'client', 'contract-system');
-  expect(await stack.cli('demo')).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining('needs the example company') });
+  expect(await stack.cli('demo')).toMatchObject({
+    status: 1,
+    stdout: '',
+    stderr: expect.stringContaining('needs the example company'),
+  });
 });

@@ -1,7 +1,14 @@
 /** Would run, or hide text, if a page took it for markup. */
 export const MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>';
 
-const backend = (name: string, domain: string, url: string) => ({ kind: 'Backend', name, domain, owner: `${domain}@example.com`, type: 'rest', url });
+const backend = (name: string, domain: string, url: string) => ({
+  kind: 'Backend',
+  name,
+  domain,
+  owner: `${domain}@example.com`,
+  type: 'rest',
+  url,
+});
 
 const capability = (name: string, risk: string, method: string, properties: object, rest: object = {}) => ({
   kind: 'Capability',
@@ -42,7 +49,13 @@ export function company(url: string): object[] {
     },
     ...holder('payer', ['bank.pay', 'bank.balance']),
     backend('crm', 'sales', url),
-    capability('crm.find', 'R1', 'GET', { query: text }, { description: `Finds a customer ${MARKUP}. Use when you have a name.` }),
+    capability(
+      'crm.find',
+      'R1',
+      'GET',
+      { query: text },
+      { description: `Finds a customer ${MARKUP}. Use when you have a name.` },
+    ),
     capability('crm.note', 'R2', 'POST', { text }, { unrestricted: 'A note changes nothing.' }),
     ...holder('seller', ['crm.find', 'crm.note']),
     ...holder('intern', ['crm.find']),

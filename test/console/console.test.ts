@@ -31,11 +31,17 @@ describeWithPrograms(['chromium'], 'the console', () => {
   afterEach(() => expect(visitors.faults.splice(0)).toEqual([]));
   afterAll(() => Promise.all([visitors?.stop(), stack?.stop(), backend.stop()]));
 
-  const pay = (invoice: string, memo = '') => stack.agent('payer', { user: 'lena' }).call('bank_pay', { invoice, account: parseJson(ACCOUNT), memo });
-  const recorded = (filter: object) => eventually(async () => (await stack.api(AuditService).query({ filter })).recordsJson.length > 0);
-  const proposal = (name: string) => new Publisher(stack).submit(name, [{ kind: 'Client', name, entitlements: ['intern-grants'] }]);
+  const pay = (invoice: string, memo = '') =>
+    stack.agent('payer', { user: 'lena' }).call('bank_pay', { invoice, account: parseJson(ACCOUNT), memo });
+  const recorded = (filter: object) =>
+    eventually(async () => (await stack.api(AuditService).query({ filter })).recordsJson.length > 0);
+  const proposal = (name: string) =>
+    new Publisher(stack).submit(name, [{ kind: 'Client', name, entitlements: ['intern-grants'] }]);
   const download = async (format: string): Promise<string> => {
-    const [file] = await Promise.all([admin.waitForEvent('download'), admin.getByRole('button', { name: format }).click()]);
+    const [file] = await Promise.all([
+      admin.waitForEvent('download'),
+      admin.getByRole('button', { name: format }).click(),
+    ]);
     return readFile(await file.path(), 'utf8');
   };
 
@@ -60,7 +66,9 @@ describeWithPrograms(['chromium'], 'the console', () => {
     await admin.getByRole('row').nth(2).waitFor({ state: 'detached' });
     await admin.getByRole('link', { name: 'bank.pay' }).click();
     expect(await section(admin, 'Explanation')).toContain('payer-grants');
-    expect(await section(admin, 'Timeline', /approval required.*carla/)).toMatch(/approval required.*carla.*approve.*allow/s);
+    expect(await section(admin, 'Timeline', /approval required.*carla/)).toMatch(
+      /approval required.*carla.*approve.*allow/s,
+    );
   });
 
   test('a repeated payment shows the earlier one, and a rejection reaches the agent', async () => {
@@ -122,7 +130,12 @@ describeWithPrograms(['chromium'], 'the console', () => {
 
   test('markup in an argument, a description or an error is text, and invisible characters show', async () => {
     const { approvalId } = (await pay('INV-2', `${MARKUP} pay\u202e01\u200b\u{e0041}`)).decision;
-    const pages = [`approvals/${approvalId}`, 'catalog', 'playground?client=seller', `approvals/${encodeURIComponent(MARKUP)}`];
+    const pages = [
+      `approvals/${approvalId}`,
+      'catalog',
+      'playground?client=seller',
+      `approvals/${encodeURIComponent(MARKUP)}`,
+    ];
     for (const path of pages) {
       expect(await visit(admin, path)).toContain('<script>window.ran=1</script>');
       expect(await admin.locator('main img, main script').count()).toBe(0);
@@ -143,10 +156,22 @@ describeWithPrograms(['chromium'], 'the console', () => {
 
   test('each role has its own menu, and sees only its own domains', async () => {
     const { approvalId, id } = (await pay('INV-3')).decision;
-    const everyRoleInSales = ['author', 'reviewer', 'approver', 'auditor', 'operator'].map((role) => `role:${role}:sales`);
+    const everyRoleInSales = ['author', 'reviewer', 'approver', 'auditor', 'operator'].map(
+      (role) => `role:${role}:sales`,
+    );
     const page = await visitors.signIn('sam', everyRoleInSales.join(' '));
     const finance = /bank|payer/;
-    const lists = ['overview', 'approvals', 'anomalies', 'catalog', 'clients', 'who-can?capability=*', 'entitlements', 'audit', 'usage'];
+    const lists = [
+      'overview',
+      'approvals',
+      'anomalies',
+      'catalog',
+      'clients',
+      'who-can?capability=*',
+      'entitlements',
+      'audit',
+      'usage',
+    ];
     for (const path of [...lists, `approvals/${approvalId}`, `calls/${id}`]) {
       expect([path, await visit(admin, path)]).toEqual([path, expect.stringMatching(finance)]);
       expect([path, await visit(page, path)]).not.toEqual([path, expect.stringMatching(finance)]);
@@ -170,8 +195,29 @@ describeWithPrograms(['chromium'], 'the console', () => {
   test('no page has a serious accessibility finding, or is wider than a phone', async () => {
     const { approvalId, id } = (await pay('INV-4')).decision;
     await recorded({ decision: id });
-    const details = [`approvals/${approvalId}`, `changes/${(await proposal('another')).id}`, `calls/${id}`, 'catalog/bank.pay', 'backends/bank', 'clients/payer', 'entitlements/payer-grants'];
-    const lists = ['overview', 'approvals', 'changes', 'anomalies', 'catalog', 'clients', 'who-can?capability=bank.pay', 'entitlements', 'playground?client=payer', 'audit', 'journeys', 'usage'];
+    const details = [
+      `approvals/${approvalId}`,
+      `changes/${(await proposal('another')).id}`,
+      `calls/${id}`,
+      'catalog/bank.pay',
+      'backends/bank',
+      'clients/payer',
+      'entitlements/payer-grants',
+    ];
+    const lists = [
+      'overview',
+      'approvals',
+      'changes',
+      'anomalies',
+      'catalog',
+      'clients',
+      'who-can?capability=bank.pay',
+      'entitlements',
+      'playground?client=payer',
+      'audit',
+      'journeys',
+      'usage',
+    ];
     await admin.evaluate(await readFile(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8'));
     const findings = [];
     for (const [index, path] of [...details, ...lists].entries()) {
@@ -180,15 +226,19 @@ describeWithPrograms(['chromium'], 'the console', () => {
       await visit(admin, path);
       const { violations } = await admin.evaluate<any>(`axe.run({ resultTypes: ['violations'] })`);
       const serious = violations.filter(({ impact }: any) => ['serious', 'critical'].includes(impact));
-      findings.push(...serious.map(({ id: rule, nodes }: any) => `${path}: ${rule} at ${nodes[0].html} ${nodes[0].failureSummary}`));
+      findings.push(
+        ...serious.map(({ id: rule, nodes }: any) => `${path}: ${rule} at ${nodes[0].html} ${nodes[0].failureSummary}`),
+      );
       await admin.setViewportSize(PHONE);
-      if (await admin.evaluate('document.documentElement.scrollWidth > innerWidth')) findings.push(`${path} is too wide`);
+      if (await admin.evaluate('document.documentElement.scrollWidth > innerWidth'))
+        findings.push(`${path} is too wide`);
     }
     expect(findings).toEqual([]);
   });
 
   test('the page holds no token, and its content policy stops injected code', async () => {
-    const stored = '(async () => [document.cookie, localStorage.length, sessionStorage.length, await indexedDB.databases()])()';
+    const stored =
+      '(async () => [document.cookie, localStorage.length, sessionStorage.length, await indexedDB.databases()])()';
     expect(await admin.evaluate(stored)).toEqual(['', 0, 0, []]);
     const policy = (await fetch(`${stack.url}/console/approvals/1`)).headers.get('content-security-policy');
     expect(policy).toContain("frame-ancestors 'none'");

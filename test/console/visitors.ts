@@ -21,7 +21,12 @@ export class Visitors {
 
   /** Opens the link that `dev` printed, follows another into the console, and signs in on the way. */
   async signIn(name: string, groups: string, path = '', viewport = { width: 1280, height: 800 }): Promise<Page> {
-    const page = await this.browser.newPage({ viewport, baseURL: `${this.stack.url}/console/`, locale: 'en-US', reducedMotion: 'reduce' });
+    const page = await this.browser.newPage({
+      viewport,
+      baseURL: `${this.stack.url}/console/`,
+      locale: 'en-US',
+      reducedMotion: 'reduce',
+    });
     page.setDefaultTimeout(60_000);
     page.on('pageerror', ({ message }) => this.faults.push(message));
     page.on('console', (line) => /Content Security Policy|Trusted/.test(line.text()) && this.faults.push(line.text()));
@@ -46,7 +51,9 @@ export async function fillSignIn(page: Page, name: string, groups: string): Prom
 
 /** Goes to a page as a link would, and gives its text once it has loaded. */
 export async function visit(page: Page, path: string): Promise<string> {
-  await page.evaluate(`history.pushState(null, '', ${JSON.stringify(`/console/${path}`)}); new Promise(requestAnimationFrame)`);
+  await page.evaluate(
+    `history.pushState(null, '', ${JSON.stringify(`/console/${path}`)}); new Promise(requestAnimationFrame)`,
+  );
   await page.locator('.waiting').first().waitFor({ state: 'detached' });
   return page.getByRole('main').innerText();
 }

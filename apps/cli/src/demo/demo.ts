@@ -32,5 +32,6 @@ export async function demo({ seconds, json }: GlobalOptions & { seconds: number 
 async function requireExample(cast: Cast): Promise<void> {
   const marks = [cast.has('payments-agent', 'execute_payment'), cast.has('contract-system', 'renewal_start')];
   const found = await Promise.all(marks.map((mark) => mark.catch(() => false)));
-  if (!found.every(Boolean)) throw new Error('The demo needs the example company, with its clients in force. Start it with "npm start".');
+  if (!found.every(Boolean))
+    throw new Error('The demo needs the example company, with its clients in force. Start it with "npm start".');
 }

@@ -4,7 +4,12 @@ import { print } from '../output.ts';
 import type { Stack } from './stack.ts';
 
 /** Says that the bus is ready, and what to try first. */
-export function greet({ url, passcode, consoleLink }: Stack, documents: Document[], folder: string, data: DataFolder): void {
+export function greet(
+  { url, passcode, consoleLink }: Stack,
+  documents: Document[],
+  folder: string,
+  data: DataFolder,
+): void {
   const { client, call } = firstCall(new Catalog(documents));
   const isExample = documents.some(({ name }) => name === 'contract-system');
   const mcpbus = process.env.MCPBUS_COMMAND ?? 'mcpbus';

@@ -15,7 +15,11 @@ import { Revocable } from './revocation.tsx';
 export function ClientPage({ id: client }: { id: string }): ReactNode {
   const may = useMay();
   return (
-    <Revocable kind="client" name={client} about="All that this client could do in your domains, if it were fooled or stolen.">
+    <Revocable
+      kind="client"
+      name={client}
+      about="All that this client could do in your domains, if it were fooled or stolen."
+    >
       <Views>
         {{
           Reach: <Reach client={client} />,
@@ -33,8 +37,18 @@ function Reach({ client }: { client: string }): ReactNode {
   return (
     <>
       <ReachMap {...request} />
-      <Filters chosen={chosen} onChoose={choose} submit="Show">{{ at: AS_OF }}</Filters>
-      <Report title="Worst case in a day" method={AccessService.method.reach} request={request} rowsOf={(page) => page.paths} file="reach" columns={PATH_COLUMNS} empty="It reaches nothing in your domains." />
+      <Filters chosen={chosen} onChoose={choose} submit="Show">
+        {{ at: AS_OF }}
+      </Filters>
+      <Report
+        title="Worst case in a day"
+        method={AccessService.method.reach}
+        request={request}
+        rowsOf={(page) => page.paths}
+        file="reach"
+        columns={PATH_COLUMNS}
+        empty="It reaches nothing in your domains."
+      />
     </>
   );
 }

@@ -23,11 +23,25 @@ function List(): ReactNode {
   const [chosen, choose] = useChoices({ query: '' });
   return (
     <>
-      <Filters chosen={chosen} onChoose={choose}>{{ query: { label: 'Name' } }}</Filters>
-      <Report title="Clients" method={AccessService.method.listClients} request={chosen} rowsOf={(page) => page.clients} file="clients" figures={['Capabilities', 'List tokens']} empty="No client matches."
+      <Filters chosen={chosen} onChoose={choose}>
+        {{ query: { label: 'Name' } }}
+      </Filters>
+      <Report
+        title="Clients"
+        method={AccessService.method.listClients}
+        request={chosen}
+        rowsOf={(page) => page.clients}
+        file="clients"
+        figures={['Capabilities', 'List tokens']}
+        empty="No client matches."
         columns={{
           Client: ({ name, description, revoked }) => (
-            <Noted note={description}><Group gap="xs"><To page="clients" id={name} />{revoked && <Status>revoked</Status>}</Group></Noted>
+            <Noted note={description}>
+              <Group gap="xs">
+                <To page="clients" id={name} />
+                {revoked && <Status>revoked</Status>}
+              </Group>
+            </Noted>
           ),
           Entitlements: ({ entitlements }) => entitlements.join(', '),
           Domains: ({ domains }) => domains.join(', '),

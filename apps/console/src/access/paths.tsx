@@ -10,10 +10,18 @@ export const AS_OF: Filter = { label: 'At a past time', type: 'datetime-local' }
 
 export const PATH_COLUMNS: Columns<AccessPath> = {
   Capability: (path) => (
-    <Noted note={wayOf(path)}><To page="catalog" id={path.capability} /></Noted>
+    <Noted note={wayOf(path)}>
+      <To page="catalog" id={path.capability} />
+    </Noted>
   ),
-  Risk: ({ risk, suspended }) => <Group gap={4}><Risk>{risk}</Risk><Status>{suspended}</Status></Group>,
-  For: ({ groups, requiresUser }) => groups.length > 0 ? `Users in ${groups.join(', ')}` : requiresUser ? 'Any user' : 'Anyone',
+  Risk: ({ risk, suspended }) => (
+    <Group gap={4}>
+      <Risk>{risk}</Risk>
+      <Status>{suspended}</Status>
+    </Group>
+  ),
+  For: ({ groups, requiresUser }) =>
+    groups.length > 0 ? `Users in ${groups.join(', ')}` : requiresUser ? 'Any user' : 'Anyone',
   'Held back by': (path) => <Lines>{restraintsOf(path)}</Lines>,
   'At worst': ({ worstCase }) => worstCase,
 };
@@ -25,13 +33,23 @@ function wayOf({ entitlement, factOf, through, runsAs }: AccessPath): string {
 
 function restraintsOf({ rules, budgets, rate, scopes, limitsJson }: AccessPath): string[] {
   const expressions = JSON.stringify([rules, budgets]);
-  const limits = Object.entries(parseJson(limitsJson || '{}') as JsonObject).filter(([name]) => expressions.includes(name));
+  const limits = Object.entries(parseJson(limitsJson || '{}') as JsonObject).filter(([name]) =>
+    expressions.includes(name),
+  );
   const restraints = [
-    ...rules.map(({ effect, when, by }) => effect === 'deny' ? `Denied if ${when}` : `Approval${by.length > 0 ? ` by ${by.join(' or ')}` : ''} if ${when}`),
+    ...rules.map(({ effect, when, by }) =>
+      effect === 'deny' ? `Denied if ${when}` : `Approval${by.length > 0 ? ` by ${by.join(' or ')}` : ''} if ${when}`,
+    ),
     ...budgets.map(({ name, max, per, window }) => `Budget ${name}: ${max} for each ${per} in ${window}`),
     rate && `Rate ${rate}`,
     scopes.length > 0 && `Scopes ${scopes.join(', ')}`,
-    ...limits.map(([name, value]) => `limits.${name} is ${[value].flat().map((one) => JSON.stringify(one)).join(', ')}`),
+    ...limits.map(
+      ([name, value]) =>
+        `limits.${name} is ${[value]
+          .flat()
+          .map((one) => JSON.stringify(one))
+          .join(', ')}`,
+    ),
   ].filter((line) => typeof line === 'string' && line !== '') as string[];
   return restraints.length > 0 ? restraints : ['Nothing'];
 }

@@ -17,7 +17,12 @@ interface Target {
 }
 
 /** The page of something that an operator can revoke and restore. */
-export function Revocable({ kind, name, about, children }: Target & { about?: string; children: ReactNode }): ReactNode {
+export function Revocable({
+  kind,
+  name,
+  about,
+  children,
+}: Target & { about?: string; children: ReactNode }): ReactNode {
   const may = useMay();
   const { data } = useAnswer(listRevocations, {}, { enabled: may(listRevocations) });
   const revoked = data?.revocations.find((one) => one.kind === kind && one.name === name);
@@ -25,11 +30,20 @@ export function Revocable({ kind, name, about, children }: Target & { about?: st
   const button = revoked ? (
     <Restore key="restore" name={name} act={(reason) => restoring.mutateAsync({ kind, name, reason })} />
   ) : (
-    <Confirm key="revoke" danger verb="Revoke" question={`Revoke ${name}?`} consequence="Its calls are refused at once, with no review, and its approvals become void. You can restore it later." act={(reason) => revoking.mutateAsync({ kind, name, reason })} />
+    <Confirm
+      key="revoke"
+      danger
+      verb="Revoke"
+      question={`Revoke ${name}?`}
+      consequence="Its calls are refused at once, with no review, and its approvals become void. You can restore it later."
+      act={(reason) => revoking.mutateAsync({ kind, name, reason })}
+    />
   );
   return (
     <Page title={name} about={about} tags={revoked && <Status>revoked</Status>} actions={may(revoke) && button}>
-      <Callout tone="wary">{revoked && `Revoked by ${revoked.operator}${revoked.reason && `: ${revoked.reason}`}`}</Callout>
+      <Callout tone="wary">
+        {revoked && `Revoked by ${revoked.operator}${revoked.reason && `: ${revoked.reason}`}`}
+      </Callout>
       <Confirmed confirmation={(revoking.submittedAt > restoring.submittedAt ? revoking : restoring).data} />
       {children}
     </Page>
@@ -45,14 +59,24 @@ export function Revocations(): ReactNode {
       <Confirmed confirmation={restoring.data} />
       <Loaded query={query}>
         {({ revocations }) => (
-          <Rows rows={revocations} empty="Nothing is revoked." columns={{
-            Name: ({ name, kind }) => <Noted note={kind}>{name}</Noted>,
-            By: ({ operator, reason }) => <Noted note={reason}>{operator}</Noted>,
-            Since: ({ time }) => <Time>{time}</Time>,
-            ...(restores && {
-              Undo: ({ kind, name }: Target) => <Restore key={`${kind} ${name}`} name={name} act={(reason) => restoring.mutateAsync({ kind, name, reason })} />,
-            }),
-          }} />
+          <Rows
+            rows={revocations}
+            empty="Nothing is revoked."
+            columns={{
+              Name: ({ name, kind }) => <Noted note={kind}>{name}</Noted>,
+              By: ({ operator, reason }) => <Noted note={reason}>{operator}</Noted>,
+              Since: ({ time }) => <Time>{time}</Time>,
+              ...(restores && {
+                Undo: ({ kind, name }: Target) => (
+                  <Restore
+                    key={`${kind} ${name}`}
+                    name={name}
+                    act={(reason) => restoring.mutateAsync({ kind, name, reason })}
+                  />
+                ),
+              }),
+            }}
+          />
         )}
       </Loaded>
     </Section>
@@ -60,16 +84,27 @@ export function Revocations(): ReactNode {
 }
 
 function Restore({ name, act }: { name: string; act: (reason: string) => Promise<unknown> }): ReactNode {
-  return <Confirm verb="Restore" question={`Restore ${name}?`} consequence="The access that it had comes back at once." act={act} />;
+  return (
+    <Confirm
+      verb="Restore"
+      question={`Restore ${name}?`}
+      consequence="The access that it had comes back at once."
+      act={act}
+    />
+  );
 }
 
 function Confirmed({ confirmation }: { confirmation: Confirmation | undefined }): ReactNode {
   if (!confirmation) return null;
   const { confirmed, unconfirmed } = confirmation;
-  if (unconfirmed.length === 0) return <Callout tone="good">{`In force: confirmed by ${counted(confirmed.length, 'PDP replica')}, which is all of them.`}</Callout>;
+  if (unconfirmed.length === 0)
+    return (
+      <Callout tone="good">{`In force: confirmed by ${counted(confirmed.length, 'PDP replica')}, which is all of them.`}</Callout>
+    );
   return unconfirmed.map(({ instance, writesStopAt, stopsAt }) => (
     <Callout key={instance} tone="bad">
-      The PDP replica {instance} has not confirmed. Unless it hears of this, it stops writes at <Time>{writesStopAt}</Time>, and everything at <Time>{stopsAt}</Time>.
+      The PDP replica {instance} has not confirmed. Unless it hears of this, it stops writes at{' '}
+      <Time>{writesStopAt}</Time>, and everything at <Time>{stopsAt}</Time>.
     </Callout>
   ));
 }

@@ -14,14 +14,24 @@ export function WhoCan(): ReactNode {
       <Filters chosen={chosen} onChoose={choose} submit="Show">
         {{ capability: { label: 'Capability', placeholder: 'erp.return.create, or erp.*' }, at: AS_OF }}
       </Filters>
-      {chosen.capability ? <Callers capability={chosen.capability} at={isoOf(chosen.at)} /> : <Empty>Name a capability, or a pattern in which * stands for anything.</Empty>}
+      {chosen.capability ? (
+        <Callers capability={chosen.capability} at={isoOf(chosen.at)} />
+      ) : (
+        <Empty>Name a capability, or a pattern in which * stands for anything.</Empty>
+      )}
     </Page>
   );
 }
 
 export function Callers(request: { capability: string; at: string }): ReactNode {
   return (
-    <Report title="Who can call it" method={AccessService.method.whoCan} request={request} rowsOf={(page) => page.paths} file="who-can" empty="No client reaches it."
+    <Report
+      title="Who can call it"
+      method={AccessService.method.whoCan}
+      request={request}
+      rowsOf={(page) => page.paths}
+      file="who-can"
+      empty="No client reaches it."
       columns={{ Client: ({ client }) => <To page="clients" id={client} />, ...PATH_COLUMNS }}
     />
   );

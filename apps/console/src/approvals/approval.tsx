@@ -29,7 +29,14 @@ export function ApprovalPage({ id }: { id: string }): ReactNode {
     <Page
       title={approval?.capability ?? 'Approval'}
       about={approval && `${approval.client} asks to make this call${approval.user && ` for ${approval.user}`}.`}
-      tags={approval && <><Risk>{approval.risk}</Risk><Status>{approval.status}</Status></>}
+      tags={
+        approval && (
+          <>
+            <Risk>{approval.risk}</Risk>
+            <Status>{approval.status}</Status>
+          </>
+        )
+      }
     >
       <Loaded query={query}>{(loaded) => <Request approval={loaded} />}</Loaded>
     </Page>
@@ -51,24 +58,45 @@ function Request({ approval }: { approval: Approval }): ReactNode {
       </Columns>
       {identicalCalls.length > 0 && (
         <Section title="Earlier identical calls" about="The same caller has asked for exactly this before.">
-          <Rows rows={identicalCalls} empty="" columns={{
-            When: ({ time }) => <Time>{time}</Time>,
-            What: (call) => call.approval ? <To page="approvals" id={call.approval}>A request for approval</To> : <To page="calls" id={call.decision}>A call</To>,
-            Outcome: ({ outcome }) => <Status>{outcome}</Status>,
-          }} />
+          <Rows
+            rows={identicalCalls}
+            empty=""
+            columns={{
+              When: ({ time }) => <Time>{time}</Time>,
+              What: (call) =>
+                call.approval ? (
+                  <To page="approvals" id={call.approval}>
+                    A request for approval
+                  </To>
+                ) : (
+                  <To page="calls" id={call.decision}>
+                    A call
+                  </To>
+                ),
+              Outcome: ({ outcome }) => <Status>{outcome}</Status>,
+            }}
+          />
         </Section>
       )}
       <Columns>
         <Section title="Why it needs a person">
-          {approval.rules.map((rule, index) => <Rule key={index} rule={rule} />)}
+          {approval.rules.map((rule, index) => (
+            <Rule key={index} rule={rule} />
+          ))}
           <Fields>
             {{
-              Capability: <To page="catalog" id={approval.capability}>{`${approval.capability} ${approval.version}`}</To>,
+              Capability: (
+                <To page="catalog" id={approval.capability}>{`${approval.capability} ${approval.version}`}</To>
+              ),
               Domain: approval.domain,
               Asked: <Time>{approval.requestedAt}</Time>,
               Expires: <Time>{approval.expiresAt}</Time>,
               'Identical calls': identicalCalls.length === 0 && 'None before this one',
-              Record: may(DecisionsService.method.explain) && <To page="calls" id={approval.decision}>Trace this call</To>,
+              Record: may(DecisionsService.method.explain) && (
+                <To page="calls" id={approval.decision}>
+                  Trace this call
+                </To>
+              ),
             }}
           </Fields>
         </Section>
@@ -82,7 +110,9 @@ function Rule({ rule: { policy, rule, message, by, count } }: { rule: ApprovalRu
   const approvers = `${counted(Math.max(count, 1), 'approver')}${by.length > 0 ? ` from ${by.join(' or ')}` : ''}`;
   return (
     <>
-      <p><Visible>{`The policy ${policy} asks for ${approvers}. ${message}`}</Visible></p>
+      <p>
+        <Visible>{`The policy ${policy} asks for ${approvers}. ${message}`}</Visible>
+      </p>
       <Code>{rule}</Code>
     </>
   );
@@ -97,7 +127,9 @@ function Decision({ approval: { id, status, reason, obstacle, votes } }: { appro
       {votes.map((vote, index) => (
         <p key={index}>
           <Visible>{`${vote.operator} ${vote.approves ? 'approved' : 'rejected'}${vote.reason && `: ${vote.reason}`}`}</Visible>{' '}
-          <small><Time>{vote.time}</Time></small>
+          <small>
+            <Time>{vote.time}</Time>
+          </small>
         </p>
       ))}
       <Problem error={approve.error ?? reject.error} />

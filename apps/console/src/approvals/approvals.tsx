@@ -16,7 +16,9 @@ export function Approvals(): ReactNode {
     <Page title="Approvals" about="Calls that wait for a person.">
       <Views>
         {{
-          Waiting: seesRequests && <Requests title="Waiting for approval" status="pending" empty="No call is waiting." />,
+          Waiting: seesRequests && (
+            <Requests title="Waiting for approval" status="pending" empty="No call is waiting." />
+          ),
           'No answer': may(CallService.method.list) && <UnknownCalls />,
           History: seesRequests && <Requests title="All requests" status="" empty="No call has needed approval yet." />,
         }}
@@ -27,9 +29,21 @@ export function Approvals(): ReactNode {
 
 function Requests({ title, status, empty }: { title: string; status: string; empty: string }): ReactNode {
   return (
-    <Report title={title} method={ApprovalService.method.list} request={{ status }} rowsOf={(page) => page.approvals} live empty={empty}
+    <Report
+      title={title}
+      method={ApprovalService.method.list}
+      request={{ status }}
+      rowsOf={(page) => page.approvals}
+      live
+      empty={empty}
       columns={{
-        Call: ({ id, capability, domain }) => <Noted note={domain}><To page="approvals" id={id}>{capability}</To></Noted>,
+        Call: ({ id, capability, domain }) => (
+          <Noted note={domain}>
+            <To page="approvals" id={id}>
+              {capability}
+            </To>
+          </Noted>
+        ),
         Risk: ({ risk }) => <Risk>{risk}</Risk>,
         'Asked by': ({ client, user }) => <Noted note={user && `for ${user}`}>{client}</Noted>,
         Approvers: ({ rules }) => [...new Set(rules.flatMap(({ by }) => by))].join(', ') || 'Any approver',

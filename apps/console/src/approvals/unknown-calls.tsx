@@ -20,7 +20,13 @@ export function UnknownCalls(): ReactNode {
       live
       empty="Every write has had its answer."
       columns={{
-        Call: ({ decision, capability, backend }) => <Noted note={backend}><To page="calls" id={decision}>{capability}</To></Noted>,
+        Call: ({ decision, capability, backend }) => (
+          <Noted note={backend}>
+            <To page="calls" id={decision}>
+              {capability}
+            </To>
+          </Noted>
+        ),
         'Made by': ({ client, user }) => <Noted note={user && `for ${user}`}>{client}</Noted>,
         Arguments: (call) => shortened(JSON.stringify(call.arguments) ?? ''),
         Sent: ({ time }) => <Time>{time}</Time>,
@@ -36,8 +42,20 @@ export function Settle({ call: { decision, capability } }: { call: Call }): Reac
   const as = (resolution: Resolution) => (reason: string) => resolve.mutateAsync({ decision, resolution, reason });
   return (
     <div className="decision">
-      <Confirm verb="It took effect" question={`Did ${capability} take effect?`} consequence="Its budgets stay charged, and a retry is told that it is done." reasonLabel="What you found" act={as(Resolution.DONE)} />
-      <Confirm verb="It had no effect" question={`Did ${capability} have no effect?`} consequence="Its approval and budgets are released, and a retry will be sent to the backend." reasonLabel="What you found" act={as(Resolution.NOT_DONE)} />
+      <Confirm
+        verb="It took effect"
+        question={`Did ${capability} take effect?`}
+        consequence="Its budgets stay charged, and a retry is told that it is done."
+        reasonLabel="What you found"
+        act={as(Resolution.DONE)}
+      />
+      <Confirm
+        verb="It had no effect"
+        question={`Did ${capability} have no effect?`}
+        consequence="Its approval and budgets are released, and a retry will be sent to the backend."
+        reasonLabel="What you found"
+        act={as(Resolution.NOT_DONE)}
+      />
     </div>
   );
 }

@@ -14,12 +14,37 @@ import { Status, Tag } from '../parts/status.tsx';
 import { Noted, shortened, To } from '../parts/text.tsx';
 import { Outcome, recordOf } from './records.tsx';
 
-const OUTCOMES: OutcomeName[] = ['allow', 'deny', 'approval_required', 'invalid', 'rate_limited', 'connect_required', 'unavailable', 'unknown', 'forbidden', 'not_found', 'insufficient_scope', 'header_mismatch', 'cancelled'];
+const OUTCOMES: OutcomeName[] = [
+  'allow',
+  'deny',
+  'approval_required',
+  'invalid',
+  'rate_limited',
+  'connect_required',
+  'unavailable',
+  'unknown',
+  'forbidden',
+  'not_found',
+  'insufficient_scope',
+  'header_mismatch',
+  'cancelled',
+];
 
 type Filter = Record<string, string>;
 
 export function Audit(): ReactNode {
-  const [chosen, choose] = useChoices({ client: '', user: '', capability: '', domain: '', outcome: '', kind: '', decision: '', correlation: '', since: '', until: '' });
+  const [chosen, choose] = useChoices({
+    client: '',
+    user: '',
+    capability: '',
+    domain: '',
+    outcome: '',
+    kind: '',
+    decision: '',
+    correlation: '',
+    since: '',
+    until: '',
+  });
   const filter = { ...chosen, since: isoOf(chosen.since), until: isoOf(chosen.until) };
   return (
     <Page title="Audit" about="Every answered call, and everything that an operator did.">
@@ -44,16 +69,37 @@ export function Audit(): ReactNode {
 
 function Records({ filter }: { filter: Filter }): ReactNode {
   const exports = useMay()(AuditService.method.export);
-  const lines = async (): Promise<string[]> => (await allPages(AuditService.method.export, { filter })).flatMap((page) => page.recordsJson);
+  const lines = async (): Promise<string[]> =>
+    (await allPages(AuditService.method.export, { filter })).flatMap((page) => page.recordsJson);
   return (
-    <Report title="Newest first" method={AuditService.method.query} request={{ filter }} rowsOf={(page) => page.recordsJson.map(recordOf)} figures={['Took']} empty="No record matches."
+    <Report
+      title="Newest first"
+      method={AuditService.method.query}
+      request={{ filter }}
+      rowsOf={(page) => page.recordsJson.map(recordOf)}
+      figures={['Took']}
+      empty="No record matches."
       actions={exports && <Download file="audit" lines={lines} columns={RECORD_COLUMNS} />}
       columns={{
-        What: (record) => record.kind === 'action'
-          ? <Noted note={shortened(record.target)}><To page="traces" id={record.correlation}>{record.action}</To></Noted>
-          : <To page="calls" id={record.decision}>{shortened(record.capability) || record.method}</To>,
-        Who: (record) => record.kind === 'action' ? record.operator : <Noted note={record.user && `for ${record.user}`}>{record.client}</Noted>,
-        Outcome: (record) => record.kind === 'action' ? <Tag tone="plain">action</Tag> : <Outcome call={record} />,
+        What: (record) =>
+          record.kind === 'action' ? (
+            <Noted note={shortened(record.target)}>
+              <To page="traces" id={record.correlation}>
+                {record.action}
+              </To>
+            </Noted>
+          ) : (
+            <To page="calls" id={record.decision}>
+              {shortened(record.capability) || record.method}
+            </To>
+          ),
+        Who: (record) =>
+          record.kind === 'action' ? (
+            record.operator
+          ) : (
+            <Noted note={record.user && `for ${record.user}`}>{record.client}</Noted>
+          ),
+        Outcome: (record) => (record.kind === 'action' ? <Tag tone="plain">action</Tag> : <Outcome call={record} />),
         When: ({ time }) => <Time>{time}</Time>,
         Took: (record) => 'durationMs' in record && duration(record.durationMs),
       }}
@@ -63,12 +109,23 @@ function Records({ filter }: { filter: Filter }): ReactNode {
 
 function Replay({ filter }: { filter: Filter }): ReactNode {
   return (
-    <Report title="Decided again" about="Each call, from the revision, facts and time in its record. Nothing is dispatched." method={DecisionsService.method.replay} request={{ filter }} rowsOf={(page) => page.calls} file="replay" empty="No call matches."
+    <Report
+      title="Decided again"
+      about="Each call, from the revision, facts and time in its record. Nothing is dispatched."
+      method={DecisionsService.method.replay}
+      request={{ filter }}
+      rowsOf={(page) => page.calls}
+      file="replay"
+      empty="No call matches."
       columns={{
-        Call: ({ decision, capability }) => <To page="calls" id={decision}>{shortened(capability) || decision}</To>,
+        Call: ({ decision, capability }) => (
+          <To page="calls" id={decision}>
+            {shortened(capability) || decision}
+          </To>
+        ),
         Client: ({ client }) => client,
         Recorded: ({ recorded }) => <Status>{recorded}</Status>,
-        Replayed: ({ replayed, note }) => replayed ? <Status>{replayed}</Status> : <small>{note}</small>,
+        Replayed: ({ replayed, note }) => (replayed ? <Status>{replayed}</Status> : <small>{note}</small>),
         Agreement: ({ status }) => <Status>{status}</Status>,
       }}
     />

@@ -17,19 +17,39 @@ import { CallTimeline } from './timeline.tsx';
 export function CallPage({ id: decision }: { id: string }): ReactNode {
   const query = useAnswer(DecisionsService.method.explain, { decision });
   const may = useMay();
-  if (!query.data) return <Page title="Call"><Loaded query={query}>{() => null}</Loaded></Page>;
+  if (!query.data)
+    return (
+      <Page title="Call">
+        <Loaded query={query}>{() => null}</Loaded>
+      </Page>
+    );
 
   const call = recordOf(query.data.recordJson) as Call;
   return (
-    <Page title={shortened(call.capability) || call.method} about={`Called by ${call.client}${call.user ? ` for ${call.user}` : ''}.`} tags={<><Risk>{call.risk}</Risk><Outcome call={call} /></>}>
+    <Page
+      title={shortened(call.capability) || call.method}
+      about={`Called by ${call.client}${call.user ? ` for ${call.user}` : ''}.`}
+      tags={
+        <>
+          <Risk>{call.risk}</Risk>
+          <Outcome call={call} />
+        </>
+      }
+    >
       {call.outcome === 'unknown' && may(CallService.method.resolve) && <Unsettled call={call} />}
       <Columns>
-        <Section title="Explanation"><Lines>{query.data.sentences}</Lines></Section>
+        <Section title="Explanation">
+          <Lines>{query.data.sentences}</Lines>
+        </Section>
         <Stack gap="lg">
-        <CallTimeline call={call} />
-        <Section title="Arguments"><Values value={call.arguments} empty={whyAbsent(call, call.argumentsDigest)} /></Section>
-        <Section title="Facts"><Values value={call.facts} empty={whyAbsent(call, call.factsDigest)} /></Section>
-</Stack>
+          <CallTimeline call={call} />
+          <Section title="Arguments">
+            <Values value={call.arguments} empty={whyAbsent(call, call.argumentsDigest)} />
+          </Section>
+          <Section title="Facts">
+            <Values value={call.facts} empty={whyAbsent(call, call.factsDigest)} />
+          </Section>
+        </Stack>
       </Columns>
       <Section title="Record">
         <Fields>
@@ -38,11 +58,15 @@ export function CallPage({ id: decision }: { id: string }): ReactNode {
             Took: call.durationMs !== undefined && duration(call.durationMs),
             Client: <To page="clients" id={call.client} />,
             Groups: call.groups?.join(', '),
-            Capability: call.version && <To page="catalog" id={call.capability}>{`${call.capability} ${call.version}`}</To>,
+            Capability: call.version && (
+              <To page="catalog" id={call.capability}>{`${call.capability} ${call.version}`}</To>
+            ),
             Backend: call.backend && <To page="backends" id={call.backend} />,
             Entitlement: call.entitlement && `${call.entitlement}, at version ${call.entitlementVersion}`,
             Revision: call.revision,
-            Approval: call.approval && (may(ApprovalService.method.get) ? <To page="approvals" id={call.approval} /> : call.approval),
+            Approval:
+              call.approval &&
+              (may(ApprovalService.method.get) ? <To page="approvals" id={call.approval} /> : call.approval),
             'Result of': call.replayOf && <To page="calls" id={call.replayOf} />,
             Journey: call.journey && JSON.stringify(call.journey),
             Decision: call.decision,
@@ -58,11 +82,18 @@ export function CallPage({ id: decision }: { id: string }): ReactNode {
 
 function Unsettled({ call }: { call: Call }): ReactNode {
   const { data } = useAllPages(CallService.method.list, {});
-  const waits = data?.some((page) => page.recordsJson.some((json) => (recordOf(json) as Call).decision === call.decision));
-  return waits && (
-    <Section title="Settle this call" about="It was sent, and no answer came. Look in the backend, then say what you found.">
-      <Settle call={call} />
-    </Section>
+  const waits = data?.some((page) =>
+    page.recordsJson.some((json) => (recordOf(json) as Call).decision === call.decision),
+  );
+  return (
+    waits && (
+      <Section
+        title="Settle this call"
+        about="It was sent, and no answer came. Look in the backend, then say what you found."
+      >
+        <Settle call={call} />
+      </Section>
+    )
   );
 }
 

@@ -18,7 +18,11 @@ export function CallTimeline({ call }: { call: Call }): ReactNode {
   const { query } = AuditService.method;
   const { correlation, approval, decision } = call;
   const may = useMay();
-  const asked = useAnswer(ApprovalService.method.get, { id: approval }, { enabled: Boolean(approval) && may(ApprovalService.method.get) }).data?.decision;
+  const asked = useAnswer(
+    ApprovalService.method.get,
+    { id: approval },
+    { enabled: Boolean(approval) && may(ApprovalService.method.get) },
+  ).data?.decision;
   const searches = [
     useAnswer(query, { filter: { correlation }, pageSize: MOST_EVENTS }),
     useAnswer(query, { filter: { kind: 'action', target: decision } }, { enabled: call.outcome === 'unknown' }),
@@ -34,7 +38,15 @@ export function CallTimeline({ call }: { call: Call }): ReactNode {
   );
 }
 
-export function Events({ records, current, isCut }: { records: StoredRecord[]; current?: string; isCut: boolean }): ReactNode {
+export function Events({
+  records,
+  current,
+  isCut,
+}: {
+  records: StoredRecord[];
+  current?: string;
+  isCut: boolean;
+}): ReactNode {
   const distinct = new Map(records.map((record) => [record.kind === 'action' ? record.id : record.decision, record]));
   const events = [...distinct].sort(([, one], [, other]) => one.time.localeCompare(other.time));
   if (events.length === 0) return <Empty>No record in your domains has this correlation id.</Empty>;
@@ -43,9 +55,15 @@ export function Events({ records, current, isCut }: { records: StoredRecord[]; c
       <Callout tone="wary">{isCut && `These are the newest ${MOST_EVENTS}. The audit search has the rest.`}</Callout>
       <Timeline bulletSize={14} lineWidth={2} active={events.length} color="var(--line)">
         {events.map(([id, record]) => (
-          <Timeline.Item key={id} data-tone={record.kind === 'action' ? 'accent' : toneOf(record.outcome)} styles={{ itemBullet: { borderColor: 'var(--tone)' } }}>
+          <Timeline.Item
+            key={id}
+            data-tone={record.kind === 'action' ? 'accent' : toneOf(record.outcome)}
+            styles={{ itemBullet: { borderColor: 'var(--tone)' } }}
+          >
             <Event record={record} isCurrent={id === current} />
-            <small><Time>{record.time}</Time></small>
+            <small>
+              <Time>{record.time}</Time>
+            </small>
           </Timeline.Item>
         ))}
       </Timeline>
@@ -55,19 +73,37 @@ export function Events({ records, current, isCut }: { records: StoredRecord[]; c
 
 function Event({ record, isCurrent }: { record: StoredRecord; isCurrent: boolean }): ReactNode {
   if (record.kind === 'action') {
-    const details = Object.entries(record.details ?? {}).filter(([, value]) => value !== '').map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
+    const details = Object.entries(record.details ?? {})
+      .filter(([, value]) => value !== '')
+      .map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
     return (
       <>
-        <p><Visible>{record.operator}</Visible>: <strong>{record.action}</strong></p>
-        <p><small><Visible>{[record.target, ...details].join(' · ')}</Visible></small></p>
+        <p>
+          <Visible>{record.operator}</Visible>: <strong>{record.action}</strong>
+        </p>
+        <p>
+          <small>
+            <Visible>{[record.target, ...details].join(' · ')}</Visible>
+          </small>
+        </p>
       </>
     );
   }
   const name = shortened(record.capability) || record.method;
   return (
     <Group gap={6}>
-      <span><Visible>{record.client}</Visible>:</span>
-      {isCurrent ? <strong><Visible>{name}</Visible></strong> : <To page="calls" id={record.decision}>{name}</To>}
+      <span>
+        <Visible>{record.client}</Visible>:
+      </span>
+      {isCurrent ? (
+        <strong>
+          <Visible>{name}</Visible>
+        </strong>
+      ) : (
+        <To page="calls" id={record.decision}>
+          {name}
+        </To>
+      )}
       <Outcome call={record} />
     </Group>
   );

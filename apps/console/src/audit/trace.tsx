@@ -14,10 +14,16 @@ export function TracePage({ id: correlation }: { id: string }): ReactNode {
 }
 
 export function Correlated({ correlation }: { correlation: string }): ReactNode {
-  const query = useAnswer(AuditService.method.query, { filter: { correlation }, pageSize: MOST_EVENTS }, { live: true });
+  const query = useAnswer(
+    AuditService.method.query,
+    { filter: { correlation }, pageSize: MOST_EVENTS },
+    { live: true },
+  );
   return (
     <Section title="Timeline" about="Open a call for its explanation.">
-      <Loaded query={query}>{(page) => <Events records={page.recordsJson.map(recordOf)} isCut={Boolean(page.nextPageToken)} />}</Loaded>
+      <Loaded query={query}>
+        {(page) => <Events records={page.recordsJson.map(recordOf)} isCut={Boolean(page.nextPageToken)} />}
+      </Loaded>
     </Section>
   );
 }

@@ -10,10 +10,18 @@ export function BackendPage({ id: name }: { id: string }): ReactNode {
   const query = useAllPages(DirectoryService.method.listBackends, { search: name });
   const backend = query.data?.flatMap((page) => page.backends).find((one) => one.name === name);
   if (!backend) {
-    return <Page title={name}><Loaded query={query}>{() => <Empty>No backend in your domains has this name.</Empty>}</Loaded></Page>;
+    return (
+      <Page title={name}>
+        <Loaded query={query}>{() => <Empty>No backend in your domains has this name.</Empty>}</Loaded>
+      </Page>
+    );
   }
   return (
-    <Page title={name} about={`A backend of type ${backend.type} in the domain ${backend.domain}, owned by ${backend.owner}.`} tags={<Status>{backend.health}</Status>}>
+    <Page
+      title={name}
+      about={`A backend of type ${backend.type} in the domain ${backend.domain}, owned by ${backend.owner}.`}
+      tags={<Status>{backend.health}</Status>}
+    >
       <Callout tone="bad">{backend.problem}</Callout>
       <TrafficOf scope="backend" name={name} />
       <Capabilities filter={{ backend: name }} />

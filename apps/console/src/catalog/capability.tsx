@@ -16,11 +16,17 @@ export function CapabilityPage({ id: name }: { id: string }): ReactNode {
   const versions = query.data?.flatMap((page) => page.capabilities).filter((one) => one.name === name);
   const may = useMay();
   if (!versions?.length) {
-    return <Page title={name}><Loaded query={query}>{() => <Empty>No capability in your domains has this name.</Empty>}</Loaded></Page>;
+    return (
+      <Page title={name}>
+        <Loaded query={query}>{() => <Empty>No capability in your domains has this name.</Empty>}</Loaded>
+      </Page>
+    );
   }
   return (
     <Revocable kind="capability" name={name}>
-      {versions.map((version) => <Version key={version.version} capability={version} />)}
+      {versions.map((version) => (
+        <Version key={version.version} capability={version} />
+      ))}
       {may(AccessService.method.whoCan) && <Callers capability={name} at="" />}
       {may(DirectoryService.method.listDocuments) && <Documents name={name} />}
     </Revocable>
@@ -30,7 +36,16 @@ export function CapabilityPage({ id: name }: { id: string }): ReactNode {
 function Version({ capability }: { capability: CapabilitySummary }): ReactNode {
   const { sunset, successor } = capability;
   return (
-    <Section title={`Version ${capability.version}`} about={capability.description} actions={<><Risk>{capability.risk}</Risk><Status>{capability.health}</Status></>}>
+    <Section
+      title={`Version ${capability.version}`}
+      about={capability.description}
+      actions={
+        <>
+          <Risk>{capability.risk}</Risk>
+          <Status>{capability.health}</Status>
+        </>
+      }
+    >
       <Callout tone="wary">{capability.drift}</Callout>
       <Callout tone="wary">{sunset && `It retires on ${sunset}.${successor && ` Use ${successor} instead.`}`}</Callout>
       <Fields>
@@ -51,7 +66,9 @@ function Documents({ name }: { name: string }): ReactNode {
   const query = useAnswer(DirectoryService.method.listDocuments, { kind: 'Capability', name });
   return (
     <Section title="Document">
-      <Loaded query={query}>{({ documents }) => <Code>{documents.map(({ documentJson }) => yamlOf(documentJson)).join('---\n')}</Code>}</Loaded>
+      <Loaded query={query}>
+        {({ documents }) => <Code>{documents.map(({ documentJson }) => yamlOf(documentJson)).join('---\n')}</Code>}
+      </Loaded>
     </Section>
   );
 }

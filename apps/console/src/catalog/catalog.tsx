@@ -34,14 +34,33 @@ function CapabilitySearch(): ReactNode {
 
 export function Capabilities({ filter }: { filter: Record<string, string> }): ReactNode {
   return (
-    <Report title="Capabilities" method={DirectoryService.method.listCapabilities} request={filter} rowsOf={(page) => page.capabilities} file="capabilities" empty="No capability matches."
+    <Report
+      title="Capabilities"
+      method={DirectoryService.method.listCapabilities}
+      request={filter}
+      rowsOf={(page) => page.capabilities}
+      file="capabilities"
+      empty="No capability matches."
       columns={{
-        Capability: ({ name, description }) => <Noted note={shortened(description)}><To page="catalog" id={name} /></Noted>,
+        Capability: ({ name, description }) => (
+          <Noted note={shortened(description)}>
+            <To page="catalog" id={name} />
+          </Noted>
+        ),
         Version: ({ version }) => version,
         Risk: ({ risk }) => <Risk>{risk}</Risk>,
-        Backend: ({ backend, domain }) => <Noted note={domain}><To page="backends" id={backend} /></Noted>,
+        Backend: ({ backend, domain }) => (
+          <Noted note={domain}>
+            <To page="backends" id={backend} />
+          </Noted>
+        ),
         Owner: ({ owner }) => owner,
-        Health: ({ health, sunset }) => <Group gap={4}><Status>{health}</Status>{sunset && <Status>deprecated</Status>}</Group>,
+        Health: ({ health, sunset }) => (
+          <Group gap={4}>
+            <Status>{health}</Status>
+            {sunset && <Status>deprecated</Status>}
+          </Group>
+        ),
       }}
     />
   );
@@ -49,9 +68,20 @@ export function Capabilities({ filter }: { filter: Record<string, string> }): Re
 
 function Backends(): ReactNode {
   return (
-    <Report title="Backends" method={DirectoryService.method.listBackends} request={{}} rowsOf={(page) => page.backends} file="backends" figures={['Capabilities']} empty="No backend is published in your domains."
+    <Report
+      title="Backends"
+      method={DirectoryService.method.listBackends}
+      request={{}}
+      rowsOf={(page) => page.backends}
+      file="backends"
+      figures={['Capabilities']}
+      empty="No backend is published in your domains."
       columns={{
-        Backend: ({ name, problem }) => <Noted note={problem}><To page="backends" id={name} /></Noted>,
+        Backend: ({ name, problem }) => (
+          <Noted note={problem}>
+            <To page="backends" id={name} />
+          </Noted>
+        ),
         Type: ({ type }) => type,
         Domain: ({ domain }) => domain,
         Owner: ({ owner }) => owner,

@@ -18,11 +18,19 @@ export function ChangePage({ id }: { id: string }): ReactNode {
     <Page
       title={shown?.message || 'Change'}
       about={shown && `${shown.summary}, in the source ${shown.source}.`}
-      tags={shown && <><Status>{shown.status}</Status>{shown.rollback && <Tag tone="wary">rollback</Tag>}</>}
+      tags={
+        shown && (
+          <>
+            <Status>{shown.status}</Status>
+            {shown.rollback && <Tag tone="wary">rollback</Tag>}
+          </>
+        )
+      }
     >
       <Loaded query={query}>
         {({ change, report }) =>
-          change && report && (
+          change &&
+          report && (
             <>
               <Columns>
                 <Section title="Submitted">
@@ -31,7 +39,12 @@ export function ChangePage({ id }: { id: string }): ReactNode {
                       By: change.author,
                       When: <Time>{change.createdAt}</Time>,
                       Commit: [change.commit, change.commitAuthor].filter(Boolean).join(' by '),
-                      ...Object.fromEntries(report.reviews.map(({ domain, reasons }) => [`Review by ${reviewersOf([domain])}`, reasons.join('; ')])),
+                      ...Object.fromEntries(
+                        report.reviews.map(({ domain, reasons }) => [
+                          `Review by ${reviewersOf([domain])}`,
+                          reasons.join('; '),
+                        ]),
+                      ),
                     }}
                   </Fields>
                 </Section>
@@ -61,7 +74,10 @@ function Review({ change }: { change: Change }): ReactNode {
       {reviews.map(({ reviewer, approved, domains, comment, time, outdated }, index) => (
         <p key={index}>
           <Visible>{`${reviewer} ${approved ? 'approved' : 'rejected'}${domains.length > 0 ? ` for ${reviewersOf(domains)}` : ''}${comment && `: ${comment}`}`}</Visible>{' '}
-          <small><Time>{time}</Time></small> {outdated && <Status>outdated</Status>}
+          <small>
+            <Time>{time}</Time>
+          </small>{' '}
+          {outdated && <Status>outdated</Status>}
         </p>
       ))}
       <Problem error={approve.error ?? reject.error} />
@@ -69,7 +85,9 @@ function Review({ change }: { change: Change }): ReactNode {
         <Verdict
           label={isOwn ? 'Comment (you wrote this change, so you can only withdraw it)' : 'Comment'}
           busy={approve.isPending || reject.isPending}
-          onApprove={!isOwn && may(ChangeService.method.approve) && ((comment) => approve.mutate({ id, basis, comment }))}
+          onApprove={
+            !isOwn && may(ChangeService.method.approve) && ((comment) => approve.mutate({ id, basis, comment }))
+          }
           onReject={(comment) => reject.mutate({ id, comment })}
         />
       )}
@@ -81,6 +99,7 @@ function standingOf({ status, awaiting, revision }: Change): string {
   const reviewers = reviewersOf(awaiting);
   if (status === 'pending') return `Waiting for ${reviewers}.`;
   if (status === 'approved') return 'Approved. It goes live when its backends are healthy.';
-  if (status === 'active') return `Live as revision ${revision}${reviewers && `, and still to be reviewed by ${reviewers}`}.`;
+  if (status === 'active')
+    return `Live as revision ${revision}${reviewers && `, and still to be reviewed by ${reviewers}`}.`;
   return `It was ${status}.`;
 }

@@ -11,7 +11,13 @@ export function Changes(): ReactNode {
     <Page title="Changes" about="What teams want to publish. Every domain that a change touches reviews it.">
       <Views>
         {{
-          Waiting: <List title="Waiting for review" awaitingReview empty="Nothing waits for review. Changes come from “mcpbus apply”." />,
+          Waiting: (
+            <List
+              title="Waiting for review"
+              awaitingReview
+              empty="Nothing waits for review. Changes come from “mcpbus apply”."
+            />
+          ),
           History: <List title="All changes" awaitingReview={false} empty="No change has been submitted yet." />,
         }}
       </Views>
@@ -25,9 +31,21 @@ export function reviewersOf(domains: string[]): string {
 
 function List({ title, awaitingReview, empty }: { title: string; awaitingReview: boolean; empty: string }): ReactNode {
   return (
-    <Report title={title} method={ChangeService.method.listChanges} request={{ awaitingReview }} rowsOf={(page) => page.changes} live empty={empty}
+    <Report
+      title={title}
+      method={ChangeService.method.listChanges}
+      request={{ awaitingReview }}
+      rowsOf={(page) => page.changes}
+      live
+      empty={empty}
       columns={{
-        Change: ({ id, message, summary }) => <Noted note={message && summary}><To page="changes" id={id}>{message || summary}</To></Noted>,
+        Change: ({ id, message, summary }) => (
+          <Noted note={message && summary}>
+            <To page="changes" id={id}>
+              {message || summary}
+            </To>
+          </Noted>
+        ),
         Source: ({ source }) => source,
         Author: ({ author }) => author,
         'Waits for': ({ awaiting }) => reviewersOf(awaiting),

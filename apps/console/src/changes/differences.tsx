@@ -16,7 +16,9 @@ export function Differences({ documents }: { documents: DocumentChange[] }): Rea
   const [shown, setShown] = useState(AT_A_TIME);
   return (
     <Section title="Difference">
-      {documents.slice(0, shown).map((document) => <Difference key={document.id} document={document} />)}
+      {documents.slice(0, shown).map((document) => (
+        <Difference key={document.id} document={document} />
+      ))}
       {documents.length > shown && (
         <Button variant="default" onClick={() => setShown(shown + AT_A_TIME)}>
           Show more ({(documents.length - shown).toLocaleString()} not shown)
@@ -35,14 +37,30 @@ const Difference = memo(function Difference({ document }: { document: DocumentCh
   return (
     <div className="difference">
       <Group gap="xs">
-        <h3><Visible>{document.id}</Visible></h3>
+        <h3>
+          <Visible>{document.id}</Visible>
+        </h3>
         <Status>{before && after ? 'changed' : after ? 'added' : 'removed'}</Status>
       </Group>
       <pre>
         {parts.map(({ value, added, removed }, index) => {
-          if (added) return <ins key={index} data-tone="good"><Visible>{marked('+', value)}</Visible></ins>;
-          if (removed) return <del key={index} data-tone="bad"><Visible>{marked('−', value)}</Visible></del>;
-          return <span key={index}><Visible>{marked(' ', value)}</Visible></span>;
+          if (added)
+            return (
+              <ins key={index} data-tone="good">
+                <Visible>{marked('+', value)}</Visible>
+              </ins>
+            );
+          if (removed)
+            return (
+              <del key={index} data-tone="bad">
+                <Visible>{marked('−', value)}</Visible>
+              </del>
+            );
+          return (
+            <span key={index}>
+              <Visible>{marked(' ', value)}</Visible>
+            </span>
+          );
         })}
       </pre>
     </div>

@@ -29,7 +29,10 @@ export function JourneyPage({ id }: { id: string }): ReactNode {
       <Loaded query={query}>
         {(loaded) => (
           <>
-            <Columns><Standing run={loaded} /><Correlated correlation={id} /></Columns>
+            <Columns>
+              <Standing run={loaded} />
+              <Correlated correlation={id} />
+            </Columns>
             <Steps steps={loaded.stepsJson.map((json) => parseJson(json) as unknown as Step)} />
           </>
         )}
@@ -47,7 +50,14 @@ function Standing({ run }: { run: Run }): ReactNode {
         {{
           'Started by': run.startedBy,
           Started: <Time>{run.startedAt}</Time>,
-          [run.status === 'waiting' ? 'Waits for' : 'Because']: typeof approval === 'string' ? <To page="approvals" id={approval}>an approval</To> : run.reason,
+          [run.status === 'waiting' ? 'Waits for' : 'Because']:
+            typeof approval === 'string' ? (
+              <To page="approvals" id={approval}>
+                an approval
+              </To>
+            ) : (
+              run.reason
+            ),
         }}
       </Fields>
       {pending && <Values value={pending} empty="Nothing is pending." />}
@@ -58,13 +68,22 @@ function Standing({ run }: { run: Run }): ReactNode {
 function Steps({ steps }: { steps: Step[] }): ReactNode {
   return (
     <Section title="Steps" about="Each is the best of the actions that its client was offered.">
-      <Rows rows={steps} empty="It has not chosen an action yet." columns={{
-        Step: ({ number, action }) => `${number}. ${action || 'No action'}`,
-        Outcome: ({ outcome }) => <Status>{outcome ?? ''}</Status>,
-        Ranked: ({ ranked = [] }) => ranked.join(', '),
-        'Left out': ({ removed = [] }) => <Lines>{removed.map(({ name, reason }) => `${name}: ${reason}`)}</Lines>,
-        Context: ({ context = {} }) => <details><summary>What it knew</summary><Code>{yamlOf(JSON.stringify(context))}</Code></details>,
-      }} />
+      <Rows
+        rows={steps}
+        empty="It has not chosen an action yet."
+        columns={{
+          Step: ({ number, action }) => `${number}. ${action || 'No action'}`,
+          Outcome: ({ outcome }) => <Status>{outcome ?? ''}</Status>,
+          Ranked: ({ ranked = [] }) => ranked.join(', '),
+          'Left out': ({ removed = [] }) => <Lines>{removed.map(({ name, reason }) => `${name}: ${reason}`)}</Lines>,
+          Context: ({ context = {} }) => (
+            <details>
+              <summary>What it knew</summary>
+              <Code>{yamlOf(JSON.stringify(context))}</Code>
+            </details>
+          ),
+        }}
+      />
     </Section>
   );
 }

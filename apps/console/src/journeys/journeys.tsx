@@ -14,11 +14,26 @@ export function Journeys(): ReactNode {
   return (
     <Page title="Journeys" about="Work that the bus carries on for one subject, over days, as a client like any other.">
       <Filters chosen={chosen} onChoose={choose}>
-        {{ journey: { label: 'Journey' }, subject: { label: 'Subject' }, status: { label: 'Status', options: anyOf(STATUSES) } }}
+        {{
+          journey: { label: 'Journey' },
+          subject: { label: 'Subject' },
+          status: { label: 'Status', options: anyOf(STATUSES) },
+        }}
       </Filters>
-      <Report title="Newest first" method={JourneyService.method.list} request={chosen} rowsOf={(page) => page.runs} live file="journeys" empty="No journey matches."
+      <Report
+        title="Newest first"
+        method={JourneyService.method.list}
+        request={chosen}
+        rowsOf={(page) => page.runs}
+        live
+        file="journeys"
+        empty="No journey matches."
         columns={{
-          Journey: ({ id, journey }) => <To page="journeys" id={id}>{journey}</To>,
+          Journey: ({ id, journey }) => (
+            <To page="journeys" id={id}>
+              {journey}
+            </To>
+          ),
           Subject: ({ subject }) => subject,
           Status: ({ status }) => <Status>{status}</Status>,
           Why: ({ reason }) => reason,

@@ -28,15 +28,30 @@ export function Confirm({ verb, question, consequence, reasonLabel = 'Reason', d
 
   return (
     <>
-      <Button variant={danger ? 'filled' : 'default'} color={color} onClick={() => setAsking({})}>{verb}</Button>
+      <Button variant={danger ? 'filled' : 'default'} color={color} onClick={() => setAsking({})}>
+        {verb}
+      </Button>
       {/* Locking the scroll would take a <style> element. */}
-      <Modal opened={asking !== undefined} onClose={() => setAsking(undefined)} title={<strong><Visible>{question}</Visible></strong>} closeButtonProps={{ 'aria-label': 'Cancel' }} lockScroll={false} centered>
+      <Modal
+        opened={asking !== undefined}
+        onClose={() => setAsking(undefined)}
+        title={
+          <strong>
+            <Visible>{question}</Visible>
+          </strong>
+        }
+        closeButtonProps={{ 'aria-label': 'Cancel' }}
+        lockScroll={false}
+        centered
+      >
         <form onSubmit={(event) => (event.preventDefault(), confirm(event.currentTarget))}>
           <Stack>
             <p>{consequence}</p>
             <TextInput name="reason" label={reasonLabel} autoComplete="off" data-autofocus />
             <Problem error={asking?.error ?? null} />
-            <Button type="submit" color={color} loading={asking?.busy}>{verb}</Button>
+            <Button type="submit" color={color} loading={asking?.busy}>
+              {verb}
+            </Button>
           </Stack>
         </form>
       </Modal>

@@ -27,7 +27,14 @@ export function Download({ file, lines, columns }: Props): ReactNode {
     <>
       <Problem error={saving.error} />
       {Object.entries(FORMATS).map(([format, label]) => (
-        <Button key={format} variant="default" size="xs" leftSection={<IconDownload size={14} aria-hidden />} loading={saving.isPending && saving.variables === format} onClick={() => saving.mutate(format)}>
+        <Button
+          key={format}
+          variant="default"
+          size="xs"
+          leftSection={<IconDownload size={14} aria-hidden />}
+          loading={saving.isPending && saving.variables === format}
+          onClick={() => saving.mutate(format)}
+        >
           {label}
         </Button>
       ))}

@@ -8,7 +8,13 @@ const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeSty
 
 /** In the reader's own time zone, with UTC as its tooltip. */
 export function Time({ children }: { children: string }): ReactNode {
-  return children && <time dateTime={children} title={children}>{MOMENT.format(new Date(children))}</time>;
+  return (
+    children && (
+      <time dateTime={children} title={children}>
+        {MOMENT.format(new Date(children))}
+      </time>
+    )
+  );
 }
 
 /** To the whole minute, so that a request is the same from one drawing to the next. */

@@ -37,7 +37,12 @@ interface Props<Chosen> {
   children: Partial<Record<keyof Chosen, Filter>>;
 }
 
-export function Filters<Chosen extends Choices>({ chosen, onChoose, submit = 'Search', children }: Props<Chosen>): ReactNode {
+export function Filters<Chosen extends Choices>({
+  chosen,
+  onChoose,
+  submit = 'Search',
+  children,
+}: Props<Chosen>): ReactNode {
   const filters = Object.entries(children as Record<string, Filter>);
   const apply = (form: HTMLFormElement): void => {
     const typed = new FormData(form);
@@ -47,7 +52,14 @@ export function Filters<Chosen extends Choices>({ chosen, onChoose, submit = 'Se
     <form className="filters" onSubmit={(event) => (event.preventDefault(), apply(event.currentTarget))}>
       {filters.map(([name, { options, ...filter }]) =>
         options ? (
-          <NativeSelect key={name} name={name} label={filter.label} data={Object.entries(options).map(([value, label]) => ({ value, label }))} value={chosen[name]} onChange={({ currentTarget }) => apply(currentTarget.form!)} />
+          <NativeSelect
+            key={name}
+            name={name}
+            label={filter.label}
+            data={Object.entries(options).map(([value, label]) => ({ value, label }))}
+            value={chosen[name]}
+            onChange={({ currentTarget }) => apply(currentTarget.form!)}
+          />
         ) : (
           <TextInput key={`${name}=${chosen[name]}`} name={name} defaultValue={chosen[name]} {...filter} />
         ),

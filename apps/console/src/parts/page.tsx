@@ -18,8 +18,17 @@ export function Page({ title, about, actions, tags, children }: Titled & { tags?
       <title>{`${title} · mcpbus`}</title>
       <div className="heading">
         <div>
-          <Group gap="xs"><h1><Visible>{title}</Visible></h1>{tags}</Group>
-          {about && <p><Visible>{about}</Visible></p>}
+          <Group gap="xs">
+            <h1>
+              <Visible>{title}</Visible>
+            </h1>
+            {tags}
+          </Group>
+          {about && (
+            <p>
+              <Visible>{about}</Visible>
+            </p>
+          )}
         </div>
         {actions && <Group gap="xs">{actions}</Group>}
       </div>
@@ -34,7 +43,11 @@ export function Section({ title, about, actions, children }: Titled): ReactNode 
       <div className="heading">
         <div>
           <h2>{title}</h2>
-          {about && <p><Visible>{about}</Visible></p>}
+          {about && (
+            <p>
+              <Visible>{about}</Visible>
+            </p>
+          )}
         </div>
         {actions && <Group gap="xs">{actions}</Group>}
       </div>
@@ -50,14 +63,24 @@ export function Columns({ children }: { children: ReactNode }): ReactNode {
 
 /** Tabs whose choice is kept in the address. One that is `false` is left out. */
 export function Views({ children }: { children: Record<string, ReactNode> }): ReactNode {
-  const views = Object.entries(children).filter(([, view]) => view).map(([label, view]) => ({ label, view, id: label.toLowerCase().replaceAll(' ', '-') }));
+  const views = Object.entries(children)
+    .filter(([, view]) => view !== false)
+    .map(([label, view]) => ({ label, view, id: label.toLowerCase().replaceAll(' ', '-') }));
   const [{ view: chosen }, choose] = useChoices({ view: '' });
   const current = (views.find(({ id }) => id === chosen) ?? views[0])?.id;
   return (
     <Tabs value={current} onChange={(view) => choose({ view: view ?? '' })}>
-      <Tabs.List>{views.map(({ id, label }) => <Tabs.Tab key={id} value={id}>{label}</Tabs.Tab>)}</Tabs.List>
+      <Tabs.List>
+        {views.map(({ id, label }) => (
+          <Tabs.Tab key={id} value={id}>
+            {label}
+          </Tabs.Tab>
+        ))}
+      </Tabs.List>
       {views.map(({ id, view }) => (
-        <Tabs.Panel key={id} value={id}>{id === current && <div className="view">{view}</div>}</Tabs.Panel>
+        <Tabs.Panel key={id} value={id}>
+          {id === current && <div className="view">{view}</div>}
+        </Tabs.Panel>
       ))}
     </Tabs>
   );
@@ -67,15 +90,28 @@ export function Views({ children }: { children: Record<string, ReactNode> }): Re
 export function Fields({ children }: { children: Record<string, ReactNode> }): ReactNode {
   return (
     <dl className="fields">
-      {Object.entries(children).filter(([, value]) => value || value === 0).map(([label, value]) => (
-        <div key={label}><dt>{label}</dt><dd><Visible>{value}</Visible></dd></div>
-      ))}
+      {Object.entries(children)
+        .filter(([, value]) => Boolean(value) || value === 0)
+        .map(([label, value]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>
+              <Visible>{value}</Visible>
+            </dd>
+          </div>
+        ))}
     </dl>
   );
 }
 
 export function Callout({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
-  return children && <div className="callout" data-tone={tone} role={tone === 'bad' ? 'alert' : 'status'}><Visible>{children}</Visible></div>;
+  return (
+    children && (
+      <div className="callout" data-tone={tone} role={tone === 'bad' ? 'alert' : 'status'}>
+        <Visible>{children}</Visible>
+      </div>
+    )
+  );
 }
 
 export function Problem({ error }: { error: Error | null }): ReactNode {
@@ -83,11 +119,27 @@ export function Problem({ error }: { error: Error | null }): ReactNode {
 }
 
 export function Empty({ children }: { children: ReactNode }): ReactNode {
-  return <p className="empty"><Visible>{children}</Visible></p>;
+  return (
+    <p className="empty">
+      <Visible>{children}</Visible>
+    </p>
+  );
 }
 
 /** Draws an answer once it has come. If a refresh fails, the last answer stays, under the reason. */
-export function Loaded<Data>({ query, children }: { query: { data: Data | undefined; error: Error | null }; children: (data: Data) => ReactNode }): ReactNode {
-  if (query.data === undefined && !query.error) return <Loader size="sm" className="waiting" role="status" aria-label="Loading" />;
-  return <><Problem error={query.error} />{query.data !== undefined && children(query.data)}</>;
+export function Loaded<Data>({
+  query,
+  children,
+}: {
+  query: { data: Data | undefined; error: Error | null };
+  children: (data: Data) => ReactNode;
+}): ReactNode {
+  if (query.data === undefined && !query.error)
+    return <Loader size="sm" className="waiting" role="status" aria-label="Loading" />;
+  return (
+    <>
+      <Problem error={query.error} />
+      {query.data !== undefined && children(query.data)}
+    </>
+  );
 }

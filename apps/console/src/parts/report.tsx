@@ -36,10 +36,16 @@ export function Report<Method extends DescMethod, Row extends object>(props: Pro
   const allLines = async (): Promise<string[]> => (await allPages(method, request)).flatMap(rowsOf).map(lineOf);
 
   return (
-    <Section title={title} about={about} actions={rows?.length ? (file ? <Download file={file} lines={allLines} /> : actions) : undefined}>
+    <Section
+      title={title}
+      about={about}
+      actions={rows?.length ? file ? <Download file={file} lines={allLines} /> : actions : undefined}
+    >
       <Loaded query={{ data: rows, error: query.error }}>{(loaded) => <Rows rows={loaded} {...table} />}</Loaded>
       {query.hasNextPage && (
-        <Button variant="default" loading={query.isFetchingNextPage} onClick={() => void query.fetchNextPage()}>Show more</Button>
+        <Button variant="default" loading={query.isFetchingNextPage} onClick={() => void query.fetchNextPage()}>
+          Show more
+        </Button>
       )}
     </Section>
   );

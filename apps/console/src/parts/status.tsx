@@ -6,8 +6,39 @@ export type Tone = 'plain' | 'accent' | 'good' | 'wary' | 'bad' | 'grave';
 const WORDS: Partial<Record<Tone, string[]>> = {
   good: ['allow', 'approved', 'active', 'healthy', 'met', 'same', 'passed', 'added', 'completed', 'done'],
   accent: ['running', 'changed', 'note', 'first_use'],
-  wary: ['pending', 'waiting', 'approval_required', 'connect_required', 'rate_limited', 'needs_facts', 'at_risk', 'outdated', 'unused', 'deprecated', 'volume', 'refusals'],
-  bad: ['deny', 'invalid', 'forbidden', 'not_found', 'insufficient_scope', 'header_mismatch', 'rejected', 'refused', 'revoked', 'down', 'quarantined', 'missed', 'different', 'error', 'removed', 'failed', 'probing'],
+  wary: [
+    'pending',
+    'waiting',
+    'approval_required',
+    'connect_required',
+    'rate_limited',
+    'needs_facts',
+    'at_risk',
+    'outdated',
+    'unused',
+    'deprecated',
+    'volume',
+    'refusals',
+  ],
+  bad: [
+    'deny',
+    'invalid',
+    'forbidden',
+    'not_found',
+    'insufficient_scope',
+    'header_mismatch',
+    'rejected',
+    'refused',
+    'revoked',
+    'down',
+    'quarantined',
+    'missed',
+    'different',
+    'error',
+    'removed',
+    'failed',
+    'probing',
+  ],
   grave: ['unknown', 'unavailable'],
 };
 
@@ -34,5 +65,21 @@ export function Risk({ children = '' }: { children?: string }): ReactNode {
 }
 
 export function Tag({ tone, children }: { tone: Tone; children: string }): ReactNode {
-  return <Badge component="span" data-tone={tone} c="var(--tone)" bg="var(--wash)" radius="sm" tt="none" fz={12} fw={600} lts={0} px={7} miw="max-content">{children}</Badge>;
+  return (
+    <Badge
+      component="span"
+      data-tone={tone}
+      c="var(--tone)"
+      bg="var(--wash)"
+      radius="sm"
+      tt="none"
+      fz={12}
+      fw={600}
+      lts={0}
+      px={7}
+      miw="max-content"
+    >
+      {children}
+    </Badge>
+  );
 }

@@ -15,14 +15,23 @@ export interface TableProps<Row> {
 }
 
 /** On a narrow screen each row becomes a card. */
-export function Rows<Row>({ rows, columns, figures = [], empty }: TableProps<Row> & { rows: readonly Row[] }): ReactNode {
+export function Rows<Row>({
+  rows,
+  columns,
+  figures = [],
+  empty,
+}: TableProps<Row> & { rows: readonly Row[] }): ReactNode {
   if (rows.length === 0) return <Empty>{empty}</Empty>;
   const alignment = (heading: string): string | undefined => (figures.includes(heading) ? 'figure' : undefined);
   return (
     <Table className="rows" borderColor="var(--line)" verticalSpacing={8} tabularNums>
       <Table.Thead>
         <Table.Tr>
-          {Object.keys(columns).map((heading) => <Table.Th key={heading} className={alignment(heading)}>{heading}</Table.Th>)}
+          {Object.keys(columns).map((heading) => (
+            <Table.Th key={heading} className={alignment(heading)}>
+              {heading}
+            </Table.Th>
+          ))}
         </Table.Tr>
       </Table.Thead>
       <Table.Tbody>

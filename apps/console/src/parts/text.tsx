@@ -38,12 +38,26 @@ export function To({ page, id, children }: { page: string; id: string; children?
 export function Noted({ note, children }: { note: ReactNode; children: ReactNode }): ReactNode {
   return (
     <div className="noted">
-      <div><Visible>{children}</Visible></div>
-      {note && <small><Visible>{note}</Visible></small>}
+      <div>
+        <Visible>{children}</Visible>
+      </div>
+      {note && (
+        <small>
+          <Visible>{note}</Visible>
+        </small>
+      )}
     </div>
   );
 }
 
 export function Lines({ children }: { children: readonly string[] }): ReactNode {
-  return <ul className="lines">{children.map((line, index) => <li key={index}><Visible>{line}</Visible></li>)}</ul>;
+  return (
+    <ul className="lines">
+      {children.map((line, index) => (
+        <li key={index}>
+          <Visible>{line}</Visible>
+        </li>
+      ))}
+    </ul>
+  );
 }

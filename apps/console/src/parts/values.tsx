@@ -14,8 +14,16 @@ export function Values({ value, empty }: { value: Json | undefined; empty: strin
     <dl className="values">
       {members.map(([name, member]) => (
         <div key={name}>
-          <dt><code><Visible>{/^[\w.-]+$/.test(name) ? name : JSON.stringify(name)}</Visible></code></dt>
-          <dd><pre><Visible>{JSON.stringify(member, null, 2)}</Visible></pre></dd>
+          <dt>
+            <code>
+              <Visible>{/^[\w.-]+$/.test(name) ? name : JSON.stringify(name)}</Visible>
+            </code>
+          </dt>
+          <dd>
+            <pre>
+              <Visible>{JSON.stringify(member, null, 2)}</Visible>
+            </pre>
+          </dd>
         </div>
       ))}
     </dl>
@@ -23,7 +31,11 @@ export function Values({ value, empty }: { value: Json | undefined; empty: strin
 }
 
 export function Code({ children }: { children: string }): ReactNode {
-  return <pre className="code"><Visible>{children}</Visible></pre>;
+  return (
+    <pre className="code">
+      <Visible>{children}</Visible>
+    </pre>
+  );
 }
 
 const EXACT_NUMBER: ScalarTag = {

@@ -15,8 +15,16 @@ export function Verdict({ label, onApprove, onReject, busy }: Props): ReactNode 
     <>
       <Textarea label={label} rows={2} value={comment} onChange={(event) => setComment(event.currentTarget.value)} />
       <div className="decision">
-        {onApprove && <Button disabled={busy} onClick={() => onApprove(comment)}>Approve</Button>}
-        {onReject && <Button variant="default" c="var(--bad)" disabled={busy} onClick={() => onReject(comment)}>Reject</Button>}
+        {onApprove && (
+          <Button disabled={busy} onClick={() => onApprove(comment)}>
+            Approve
+          </Button>
+        )}
+        {onReject && (
+          <Button variant="default" c="var(--bad)" disabled={busy} onClick={() => onReject(comment)}>
+            Reject
+          </Button>
+        )}
       </div>
     </>
   );

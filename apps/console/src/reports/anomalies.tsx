@@ -14,7 +14,10 @@ const REVOCATIONS: Record<string, string> = {
 
 export function Anomalies(): ReactNode {
   return (
-    <Page title="Anomalies" about="Bursts of refusals, probing for names, first use of a risky capability, and unusual volume.">
+    <Page
+      title="Anomalies"
+      about="Bursts of refusals, probing for names, first use of a risky capability, and unusual volume."
+    >
       <AnomalyList client="" />
     </Page>
   );
@@ -22,7 +25,14 @@ export function Anomalies(): ReactNode {
 
 export function AnomalyList({ client }: { client: string }): ReactNode {
   return (
-    <Report title="Newest first" method={ReportService.method.listAnomalies} request={{ client }} rowsOf={(page) => page.anomalies} live file="anomalies" empty="Nothing unusual has happened."
+    <Report
+      title="Newest first"
+      method={ReportService.method.listAnomalies}
+      request={{ client }}
+      rowsOf={(page) => page.anomalies}
+      live
+      file="anomalies"
+      empty="Nothing unusual has happened."
       columns={{
         Client: (anomaly) => <To page="clients" id={anomaly.client} />,
         Kind: ({ kind }) => <Status>{kind}</Status>,

@@ -21,20 +21,43 @@ export function EntitlementPage({ id: name }: { id: string }): ReactNode {
     <Page
       title={name}
       about={review && `${counted(review.granted, 'grant')}, of which ${review.unused} unused in 90 days.`}
-      actions={signs && review && (
-        <Confirm verb="Sign off" question={`Is ${name} right as it stands?`} consequence="Your sign-off goes into the audit trail. It is shown as outdated once the entitlement changes." reasonLabel="Note" act={(note) => signOff.mutateAsync({ name, digest: review.digest, note })} />
-      )}
+      actions={
+        signs &&
+        review && (
+          <Confirm
+            verb="Sign off"
+            question={`Is ${name} right as it stands?`}
+            consequence="Your sign-off goes into the audit trail. It is shown as outdated once the entitlement changes."
+            reasonLabel="Note"
+            act={(note) => signOff.mutateAsync({ name, digest: review.digest, note })}
+          />
+        )
+      }
     >
       <Loaded query={query}>
         {({ owner, grants, unused, proposalYaml, signOff: record }) => (
           <>
             <Section title="Grants">
               <Fields>{{ Owner: owner, 'Signed off': <SignedOff record={record} /> }}</Fields>
-              <Rows rows={grants} empty="It grants nothing." columns={{ ...GRANT_COLUMNS, Use: (grant) => grant.unused ? <Tag tone="wary">unused</Tag> : <Tag tone="good">used</Tag> }} />
+              <Rows
+                rows={grants}
+                empty="It grants nothing."
+                columns={{
+                  ...GRANT_COLUMNS,
+                  Use: (grant) => (grant.unused ? <Tag tone="wary">unused</Tag> : <Tag tone="good">used</Tag>),
+                }}
+              />
             </Section>
             {unused > 0 && (
-              <Section title="A smaller entitlement" about="Without the unused grants. Nothing changes until it is applied and reviewed."
-                actions={<Button variant="default" size="xs" onClick={() => save(`${name}.yaml`, [proposalYaml])}>Download</Button>}>
+              <Section
+                title="A smaller entitlement"
+                about="Without the unused grants. Nothing changes until it is applied and reviewed."
+                actions={
+                  <Button variant="default" size="xs" onClick={() => save(`${name}.yaml`, [proposalYaml])}>
+                    Download
+                  </Button>
+                }
+              >
                 <Code>{proposalYaml}</Code>
               </Section>
             )}

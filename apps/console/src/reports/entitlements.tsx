@@ -8,7 +8,11 @@ import type { Columns } from '../parts/table.tsx';
 import { Noted, To } from '../parts/text.tsx';
 
 export const GRANT_COLUMNS: Columns<GrantUse> = {
-  Capability: ({ capability }) => <To page="catalog" id={capability.split('@')[0]!}>{capability}</To>,
+  Capability: ({ capability }) => (
+    <To page="catalog" id={capability.split('@')[0]!}>
+      {capability}
+    </To>
+  ),
   Domain: ({ domain }) => domain,
   Risk: ({ risk }) => <Risk>{risk}</Risk>,
   'Last used': ({ lastUsed }) => (lastUsed ? <Time>{lastUsed}</Time> : 'Never'),
@@ -20,17 +24,37 @@ export function Entitlements(): ReactNode {
       <Views>
         {{
           Entitlements: (
-            <Report title="Entitlements" method={ReviewService.method.listEntitlements} request={{}} rowsOf={(page) => page.entitlements} file="entitlements" empty="No entitlement lies wholly within your domains."
+            <Report
+              title="Entitlements"
+              method={ReviewService.method.listEntitlements}
+              request={{}}
+              rowsOf={(page) => page.entitlements}
+              file="entitlements"
+              empty="No entitlement lies wholly within your domains."
               columns={{
-                Entitlement: ({ name, owner }) => <Noted note={owner}><To page="entitlements" id={name} /></Noted>,
+                Entitlement: ({ name, owner }) => (
+                  <Noted note={owner}>
+                    <To page="entitlements" id={name} />
+                  </Noted>
+                ),
                 Grants: ({ granted }) => granted,
-                Use: ({ unused }) => unused > 0 ? <Tag tone="wary">{`${unused} unused`}</Tag> : <Tag tone="good">all used</Tag>,
+                Use: ({ unused }) =>
+                  unused > 0 ? <Tag tone="wary">{`${unused} unused`}</Tag> : <Tag tone="good">all used</Tag>,
                 'Signed off': ({ signOff }) => <SignedOff record={signOff} />,
               }}
             />
           ),
           'Unused capabilities': (
-            <Report title="Unused capabilities" about="Nobody has called them, and no policy reads them." method={ReviewService.method.listUnusedCapabilities} request={{}} rowsOf={(page) => page.capabilities} file="unused-capabilities" columns={GRANT_COLUMNS} empty="Every capability is in use." />
+            <Report
+              title="Unused capabilities"
+              about="Nobody has called them, and no policy reads them."
+              method={ReviewService.method.listUnusedCapabilities}
+              request={{}}
+              rowsOf={(page) => page.capabilities}
+              file="unused-capabilities"
+              columns={GRANT_COLUMNS}
+              empty="Every capability is in use."
+            />
           ),
         }}
       </Views>

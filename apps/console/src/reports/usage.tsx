@@ -6,7 +6,14 @@ import { Page } from '../parts/page.tsx';
 import { Report } from '../parts/report.tsx';
 import { shortened } from '../parts/text.tsx';
 
-const GROUPINGS: Record<string, string> = { client: 'Client', user: 'User', domain: 'Domain', capability: 'Capability', entitlement: 'Entitlement', day: 'Day' };
+const GROUPINGS: Record<string, string> = {
+  client: 'Client',
+  user: 'User',
+  domain: 'Domain',
+  capability: 'Capability',
+  entitlement: 'Entitlement',
+  day: 'Day',
+};
 
 type Row = Omit<UsageRow, 'keys'>;
 
@@ -14,8 +21,13 @@ export function Usage(): ReactNode {
   const [chosen, choose] = useChoices({ by: 'client', thenBy: '', since: '', until: '', client: '', user: '' });
   const { by: first, thenBy, ...filter } = chosen;
   const by = [...new Set([first, thenBy])].filter(Boolean);
-  const named = ({ keys, ...sums }: UsageRow): Row => ({ ...Object.fromEntries(by.map((name, at) => [name, keys[at]])), ...sums });
-  const keyColumns = by.map((name) => [GROUPINGS[name] ?? name, (row: Row) => shortened(row[name as keyof Row] as string) || '(none)'] as const);
+  const named = ({ keys, ...sums }: UsageRow): Row => ({
+    ...Object.fromEntries(by.map((name, at) => [name, keys[at]])),
+    ...sums,
+  });
+  const keyColumns = by.map(
+    (name) => [GROUPINGS[name] ?? name, (row: Row) => shortened(row[name as keyof Row] as string) || '(none)'] as const,
+  );
   return (
     <Page title="Usage" about="Calls and cost, by whole days in UTC. With no dates, the last 30 days.">
       <Filters chosen={chosen} onChoose={choose} submit="Show">
@@ -28,7 +40,14 @@ export function Usage(): ReactNode {
           until: { label: 'Before', type: 'date' },
         }}
       </Filters>
-      <Report title="Most calls first" method={ReportService.method.getUsage} request={{ by, ...filter }} rowsOf={(page) => page.rows.map(named)} file="usage" figures={['Calls', 'Refusals', 'Errors', 'Cost', 'Last call']} empty="No call was made in this period."
+      <Report
+        title="Most calls first"
+        method={ReportService.method.getUsage}
+        request={{ by, ...filter }}
+        rowsOf={(page) => page.rows.map(named)}
+        file="usage"
+        figures={['Calls', 'Refusals', 'Errors', 'Cost', 'Last call']}
+        empty="No call was made in this period."
         columns={{
           ...Object.fromEntries(keyColumns),
           Calls: ({ calls }) => calls,

@@ -12,6 +12,10 @@ export class Breakdown extends Component<{ children: ReactNode }, { error?: Erro
   override render(): ReactNode {
     const { error } = this.state;
     if (!error) return this.props.children;
-    return <Page title="This page cannot be shown"><Problem error={error} /></Page>;
+    return (
+      <Page title="This page cannot be shown">
+        <Problem error={error} />
+      </Page>
+    );
   }
 }

@@ -8,7 +8,11 @@ import { Shell } from './shell.tsx';
 
 /** Lets in a person who has signed in and holds a role, and tells anyone else why not. */
 export function Entrance(): ReactNode {
-  const me = useQuery({ queryKey: ['me'], queryFn: () => askGateway('/auth/me') as Promise<Operator>, staleTime: 'static' });
+  const me = useQuery({
+    queryKey: ['me'],
+    queryFn: () => askGateway('/auth/me') as Promise<Operator>,
+    staleTime: 'static',
+  });
   const signOut = useMutation({ mutationFn: () => askGateway('/auth/logout', { method: 'POST' }) });
 
   // An approver must never be shown a rounded amount.
@@ -22,7 +26,9 @@ export function Entrance(): ReactNode {
   if (signOut.isSuccess) {
     return (
       <Notice title="You are signed out">
-        <Button component="a" href="/auth/login">Sign in</Button>
+        <Button component="a" href="/auth/login">
+          Sign in
+        </Button>
       </Notice>
     );
   }
@@ -32,7 +38,9 @@ export function Entrance(): ReactNode {
   if (Object.keys(me.data.roles).length === 0) {
     return (
       <Notice title="You have no role here">
-        <p>Ask whoever runs this bus to grant {me.data.name} one, under <code>operators.roles</code>.</p>
+        <p>
+          Ask whoever runs this bus to grant {me.data.name} one, under <code>operators.roles</code>.
+        </p>
         <Button onClick={() => signOut.mutate()}>Sign out</Button>
       </Notice>
     );

@@ -16,7 +16,9 @@ export function Shell({ onSignOut }: { onSignOut: () => void }): ReactNode {
   const [menuIsOpen, setMenuIsOpen] = useState(false);
   const may = useMay();
   const isOpen = ({ needs }: Place): boolean => needs.some(may);
-  useEffect(() => void scrollTo(0, 0), [path]);
+  useEffect(() => {
+    scrollTo(0, 0);
+  }, [path]);
 
   return (
     <div className="shell" data-menu-open={menuIsOpen || undefined}>
@@ -24,7 +26,13 @@ export function Shell({ onSignOut }: { onSignOut: () => void }): ReactNode {
         <Link href="/" className="brand">
           <img src={logo} alt="" width={28} height={28} /> mcpbus
         </Link>
-        <Burger opened={menuIsOpen} onClick={() => setMenuIsOpen(!menuIsOpen)} size="sm" aria-label="Menu" aria-expanded={menuIsOpen} />
+        <Burger
+          opened={menuIsOpen}
+          onClick={() => setMenuIsOpen(!menuIsOpen)}
+          size="sm"
+          aria-label="Menu"
+          aria-expanded={menuIsOpen}
+        />
       </header>
       <nav aria-label="Pages" onClick={() => setMenuIsOpen(false)}>
         {Object.entries(MENU).map(([title, places]) => (
@@ -44,8 +52,14 @@ export function Shell({ onSignOut }: { onSignOut: () => void }): ReactNode {
 function Routes({ home }: { home: string }): ReactNode {
   return (
     <Switch>
-      <Route path="/"><Redirect to={home} replace /></Route>
-      {PLACES.map(({ path, page: List }) => <Route key={path} path={path}><List /></Route>)}
+      <Route path="/">
+        <Redirect to={home} replace />
+      </Route>
+      {PLACES.map(({ path, page: List }) => (
+        <Route key={path} path={path}>
+          <List />
+        </Route>
+      ))}
       {PLACES.flatMap(({ details = {} }) => Object.entries(details)).map(([path, Detail]) => (
         <Route key={`${path}/:id`} path={`${path}/:id`}>
           {/* The router's own parameter is half decoded. */}
@@ -53,7 +67,9 @@ function Routes({ home }: { home: string }): ReactNode {
         </Route>
       ))}
       <Route>
-        <Page title="No such page"><Empty>Choose one from the menu.</Empty></Page>
+        <Page title="No such page">
+          <Empty>Choose one from the menu.</Empty>
+        </Page>
       </Route>
     </Switch>
   );
@@ -63,11 +79,20 @@ function MenuGroup({ title, places, path }: { title: string; places: Place[]; pa
   if (places.length === 0) return null;
   return (
     <div role="group" aria-label={title}>
-      <p className="caption" aria-hidden>{title}</p>
+      <p className="caption" aria-hidden>
+        {title}
+      </p>
       {places.map((place) => {
         const isHere = [place.path, ...Object.keys(place.details ?? {})].some((start) => path.startsWith(start));
         return (
-          <NavLink key={place.path} component={Link} href={place.path} label={place.label} leftSection={<place.icon size={18} stroke={1.7} aria-hidden />} aria-current={isHere ? 'page' : undefined} />
+          <NavLink
+            key={place.path}
+            component={Link}
+            href={place.path}
+            label={place.label}
+            leftSection={<place.icon size={18} stroke={1.7} aria-hidden />}
+            aria-current={isHere ? 'page' : undefined}
+          />
         );
       })}
     </div>
@@ -76,12 +101,18 @@ function MenuGroup({ title, places, path }: { title: string; places: Place[]; pa
 
 function Account({ onSignOut }: { onSignOut: () => void }): ReactNode {
   const { name, roles } = use(SignedIn);
-  const held = Object.entries(roles).map(([role, domains]) => domains.includes('*') ? role : `${role} in ${domains.join(', ')}`);
+  const held = Object.entries(roles).map(([role, domains]) =>
+    domains.includes('*') ? role : `${role} in ${domains.join(', ')}`,
+  );
   return (
     <div className="account">
-      <strong><Visible>{name}</Visible></strong>
+      <strong>
+        <Visible>{name}</Visible>
+      </strong>
       <small>{held.join(' · ')}</small>
-      <Button variant="default" size="xs" onClick={onSignOut}>Sign out</Button>
+      <Button variant="default" size="xs" onClick={onSignOut}>
+        Sign out
+      </Button>
     </div>
   );
 }

@@ -21,24 +21,41 @@ interface Props {
 
 const HEIGHT = 160;
 const DAY_SECONDS = 86_400;
-const AXIS = { stroke: '#7b8497', font: '11px Inter, system-ui, sans-serif', ticks: { show: false }, grid: { stroke: '#7b849722', width: 1 } };
+const AXIS = {
+  stroke: '#7b8497',
+  font: '11px Inter, system-ui, sans-serif',
+  ticks: { show: false },
+  grid: { stroke: '#7b849722', width: 1 },
+};
 
 export function Chart(props: Props): ReactNode {
   const { label, times, lines } = props;
   const { ref: frame, width } = useElementSize<HTMLDivElement>();
   const canvas = useRef<HTMLDivElement>(null);
-  const draw = useEffectEvent(() => new Plot(optionsOf(props, width), [times, ...lines.map(({ values }) => values)], canvas.current!));
+  const draw = useEffectEvent(
+    () => new Plot(optionsOf(props, width), [times, ...lines.map(({ values }) => values)], canvas.current!),
+  );
   const content = JSON.stringify([times, lines]);
   useEffect(() => {
     const plot = draw();
     return () => plot.destroy();
   }, [content, width]);
-  return <div ref={frame} className="chart" role="img" aria-label={label}><div ref={canvas} /></div>;
+  return (
+    <div ref={frame} className="chart" role="img" aria-label={label}>
+      <div ref={canvas} />
+    </div>
+  );
 }
 
 function optionsOf({ times, lines, format }: Props, width: number): Plot.Options {
   const isDays = times.at(-1)! - times[0]! > 2 * DAY_SECONDS;
-  const momentOf = (seconds: number): string => new Date(seconds * 1000).toLocaleString([], { weekday: isDays ? 'short' : undefined, hour: '2-digit', minute: '2-digit', hour12: false });
+  const momentOf = (seconds: number): string =>
+    new Date(seconds * 1000).toLocaleString([], {
+      weekday: isDays ? 'short' : undefined,
+      hour: '2-digit',
+      minute: '2-digit',
+      hour12: false,
+    });
   return {
     width,
     height: HEIGHT,

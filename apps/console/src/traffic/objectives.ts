@@ -25,7 +25,9 @@ export function useObjectives(scope: Scope, names: string[]): (name: string) => 
 
   return (name) => {
     const domains = clients.find((client) => client.name === name)?.domains ?? [];
-    const held = backends.filter((one) => one.capabilities > 0 && (scope === 'backend' ? one.name === name : domains.includes(one.domain)));
+    const held = backends.filter(
+      (one) => one.capabilities > 0 && (scope === 'backend' ? one.name === name : domains.includes(one.domain)),
+    );
     if (held.length === 0) return undefined;
     return {
       availability: Math.max(...held.map(({ availability }) => availability)),
@@ -35,7 +37,11 @@ export function useObjectives(scope: Scope, names: string[]): (name: string) => 
 }
 
 /** The percentage of the calls that were let through which got an answer. It is never rounded up. */
-export function answeredOf({ calls, refusals, unanswered }: Pick<TrafficRow, 'calls' | 'refusals' | 'unanswered'>): number {
+export function answeredOf({
+  calls,
+  refusals,
+  unanswered,
+}: Pick<TrafficRow, 'calls' | 'refusals' | 'unanswered'>): number {
   return unanswered === 0 ? 100 : Math.floor(100_000 * (1 - unanswered / (calls - refusals))) / 1000;
 }
 

@@ -28,32 +28,52 @@ export function Overview(): ReactNode {
   );
 }
 
-function Busiest({ title, heading, scope, since }: { title: string; heading: string; scope: Scope; since: string }): ReactNode {
+function Busiest({
+  title,
+  heading,
+  scope,
+  since,
+}: {
+  title: string;
+  heading: string;
+  scope: Scope;
+  since: string;
+}): ReactNode {
   const { getOverview } = ReportService.method;
   const [pageSize, setPageSize] = useState(AT_A_TIME);
   const query = useAnswer(getOverview, { scope, since, pageSize }, { live: true });
   const names = query.data?.rows.map(({ key }) => key) ?? [];
   const objectiveOf = useObjectives(scope, names);
-  const lines = async (): Promise<string[]> => (await allPages(getOverview, { scope, since })).flatMap(({ rows }) => rows.map(lineOf));
+  const lines = async (): Promise<string[]> =>
+    (await allPages(getOverview, { scope, since })).flatMap(({ rows }) => rows.map(lineOf));
   return (
     <Section title={title} actions={names.length > 0 && <Download file={`${scope}-traffic`} lines={lines} />}>
       <Loaded query={query}>
         {({ rows }) => (
-          <Rows rows={rows} empty="None was active in this period." figures={['Calls', 'Refusals', 'Errors', 'Answered', '99% within', 'Objective']} columns={{
-            [heading]: ({ key }) => (key ? <To page={`${scope}s`} id={key} /> : '(none)'),
-            Calls: ({ calls }) => calls,
-            Refusals: ({ refusals }) => refusals,
-            Errors: ({ errors }) => errors,
-            Answered: (row) => `${answeredOf(row)}%`,
-            '99% within': ({ p99Ms }) => duration(p99Ms),
-            Objective: (row) => {
-              const objective = objectiveOf(row.key);
-              return objective && <Status>{standingOf(row, objective)}</Status>;
-            },
-          }} />
+          <Rows
+            rows={rows}
+            empty="None was active in this period."
+            figures={['Calls', 'Refusals', 'Errors', 'Answered', '99% within', 'Objective']}
+            columns={{
+              [heading]: ({ key }) => (key ? <To page={`${scope}s`} id={key} /> : '(none)'),
+              Calls: ({ calls }) => calls,
+              Refusals: ({ refusals }) => refusals,
+              Errors: ({ errors }) => errors,
+              Answered: (row) => `${answeredOf(row)}%`,
+              '99% within': ({ p99Ms }) => duration(p99Ms),
+              Objective: (row) => {
+                const objective = objectiveOf(row.key);
+                return objective && <Status>{standingOf(row, objective)}</Status>;
+              },
+            }}
+          />
         )}
       </Loaded>
-      {query.data?.nextPageToken && <Button variant="default" onClick={() => setPageSize(pageSize + AT_A_TIME)}>Show more</Button>}
+      {query.data?.nextPageToken && (
+        <Button variant="default" onClick={() => setPageSize(pageSize + AT_A_TIME)}>
+          Show more
+        </Button>
+      )}
     </Section>
   );
 }

@@ -10,13 +10,26 @@ import { Columns, Empty, Loaded, Section } from '../parts/page.tsx';
 import { Chart } from './chart.tsx';
 import { answeredOf, type Objective, type Scope, useObjectives } from './objectives.ts';
 
-const PERIODS: Record<string, number> = { '15 min': 15 * MINUTE_MS, '1 hour': HOUR_MS, '24 hours': DAY_MS, '7 days': 7 * DAY_MS };
+const PERIODS: Record<string, number> = {
+  '15 min': 15 * MINUTE_MS,
+  '1 hour': HOUR_MS,
+  '24 hours': DAY_MS,
+  '7 days': 7 * DAY_MS,
+};
 const [BLUE, AMBER, RED, GREY] = ['#748ffc', '#f59f00', '#e03131', '#7b8497'];
 
 /** The start of the period that is chosen, and the control that chooses it. */
 export function usePeriod(): [since: string, control: ReactNode] {
   const [{ last }, choose] = useChoices({ last: '1 hour' });
-  const control = <SegmentedControl aria-label="Period" size="xs" data={Object.keys(PERIODS)} value={last} onChange={(chosen) => choose({ last: chosen })} />;
+  const control = (
+    <SegmentedControl
+      aria-label="Period"
+      size="xs"
+      data={Object.keys(PERIODS)}
+      value={last}
+      onChange={(chosen) => choose({ last: chosen })}
+    />
+  );
   return [ago(PERIODS[last] ?? HOUR_MS), control];
 }
 
@@ -36,7 +49,15 @@ function AgainstObjective({ scope, name }: { scope: Scope; name: string }): Reac
   );
 }
 
-export function Traffic({ objective, ...request }: { scope: Scope; name: string; since: string; objective?: Objective }): ReactNode {
+export function Traffic({
+  objective,
+  ...request
+}: {
+  scope: Scope;
+  name: string;
+  since: string;
+  objective?: Objective;
+}): ReactNode {
   const query = useAnswer(ReportService.method.getSeries, request, { live: true });
   return (
     <Loaded query={query}>
@@ -44,7 +65,10 @@ export function Traffic({ objective, ...request }: { scope: Scope; name: string;
         series.rows.length === 0 ? (
           <Empty>No call was made in this period. On a development bus, “mcpbus demo” makes some.</Empty>
         ) : (
-          <><Totals rows={series.rows} objective={objective} /><Charts series={series} since={request.since} objective={objective} /></>
+          <>
+            <Totals rows={series.rows} objective={objective} />
+            <Charts series={series} since={request.since} objective={objective} />
+          </>
         )
       }
     </Loaded>
@@ -53,7 +77,11 @@ export function Traffic({ objective, ...request }: { scope: Scope; name: string;
 
 function Totals({ rows, objective }: { rows: TrafficRow[]; objective: Objective | undefined }): ReactNode {
   const sum = (of: (row: TrafficRow) => number): number => rows.reduce((total, row) => total + of(row), 0);
-  const [calls, refusals, unanswered] = [sum((row) => row.calls), sum((row) => row.refusals), sum((row) => row.unanswered)];
+  const [calls, refusals, unanswered] = [
+    sum((row) => row.calls),
+    sum((row) => row.refusals),
+    sum((row) => row.unanswered),
+  ];
   const totals = {
     Calls: calls.toLocaleString(),
     Refusals: refusals.toLocaleString(),
@@ -64,24 +92,41 @@ function Totals({ rows, objective }: { rows: TrafficRow[]; objective: Objective 
   };
   return (
     <Paper component="dl" className="totals">
-      {Object.entries(totals).map(([label, figure]) => <div key={label}><dt className="caption">{label}</dt><dd>{figure}</dd></div>)}
+      {Object.entries(totals).map(([label, figure]) => (
+        <div key={label}>
+          <dt className="caption">{label}</dt>
+          <dd>{figure}</dd>
+        </div>
+      ))}
     </Paper>
   );
 }
 
-function Charts({ series, since, objective }: { series: TrafficReport; since: string; objective: Objective | undefined }): ReactNode {
+function Charts({
+  series,
+  since,
+  objective,
+}: {
+  series: TrafficReport;
+  since: string;
+  objective: Objective | undefined;
+}): ReactNode {
   const stepMs = series.stepMinutes * MINUTE_MS;
   const rows = new Map(series.rows.map((row) => [Date.parse(row.key), row]));
   const first = Math.floor(Date.parse(since) / stepMs) * stepMs;
   const steps = Array.from({ length: (Date.now() - first) / stepMs + 2 }, (_, index) => first + index * stepMs);
   const times = steps.map((ms) => ms / 1000);
-  const each = (of: (row: TrafficRow) => number): (number | null)[] => steps.map((ms) => (rows.has(ms) ? of(rows.get(ms)!) : null));
+  const each = (of: (row: TrafficRow) => number): (number | null)[] =>
+    steps.map((ms) => (rows.has(ms) ? of(rows.get(ms)!) : null));
   // An objective far above the calls would flatten them.
   const isNear = objective && series.rows.some(({ p99Ms }) => p99Ms * 4 >= objective.latencyMs);
   return (
     <Columns>
       <Section title="Calls" about={series.stepMinutes === 1 ? 'Each minute.' : `Each ${series.stepMinutes} minutes.`}>
-        <Chart label="Calls, refusals and errors over time" times={times} format={(count) => count.toLocaleString()}
+        <Chart
+          label="Calls, refusals and errors over time"
+          times={times}
+          format={(count) => count.toLocaleString()}
           lines={[
             { label: 'Calls', color: BLUE, look: 'bars', values: each((row) => row.calls) },
             { label: 'Refusals', color: AMBER, values: each((row) => row.refusals) },
@@ -89,12 +134,27 @@ function Charts({ series, since, objective }: { series: TrafficReport; since: st
           ]}
         />
       </Section>
-      <Section title="Latency" about={objective ? `The objective is 99% within ${duration(objective.latencyMs)}.` : 'From request to answer.'}>
-        <Chart label="Latency over time" times={times} format={duration}
+      <Section
+        title="Latency"
+        about={objective ? `The objective is 99% within ${duration(objective.latencyMs)}.` : 'From request to answer.'}
+      >
+        <Chart
+          label="Latency over time"
+          times={times}
+          format={duration}
           lines={[
             { label: 'Mean', color: BLUE, values: each((row) => row.meanMs) },
             { label: '99% within', color: AMBER, values: each((row) => row.p99Ms) },
-            ...(isNear ? [{ label: 'Objective', color: GREY, look: 'dashed' as const, values: steps.map(() => objective.latencyMs) }] : []),
+            ...(isNear
+              ? [
+                  {
+                    label: 'Objective',
+                    color: GREY,
+                    look: 'dashed' as const,
+                    values: steps.map(() => objective.latencyMs),
+                  },
+                ]
+              : []),
           ]}
         />
       </Section>
