@@ -14,12 +14,15 @@ const { rawJSON, isRawJSON } = JSON as unknown as {
   isRawJSON: (value: unknown) => value is ExactNumber;
 };
 
-/** A double holds any 15 digits with an exponent of two, so only text with a longer number needs the slow reader. */
-const LONG_NUMBER = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
+/** A double holds any 15 digits with an exponent of two, so only a longer number needs care. */
+const LONG_NUMBER = /-?(?:[\d.]{16}|\d[\d.]*[eE][+-]?\d{3})[\d.eE+-]*/g;
 
 /** Most text has neither of these, and V8 skips through it for them five times as fast, if the first is spelt out. */
 const LONG_RUN = new RegExp('[\\d.]'.repeat(16));
 const LONG_EXPONENT = /\d[eE][-+\d]\d\d/;
+
+/** No number that is left to a double is this large, so its multiples can stand in for those that are not. */
+const STAND_IN = 1e200;
 
 export const isExactNumber = isRawJSON;
 
@@ -35,12 +38,34 @@ export function exactNumber(literal: string): number | ExactNumber {
   return fits ? value : rawJSON(literal);
 }
 
-/** `JSON.parse`, except that no digit of a number is lost. */
+/** `JSON.parse`, except that no digit of a number is lost. A reviver could do that too, but takes 25 times as long. */
 export function parseJson(text: string): Json {
-  const hasLongNumber = (LONG_RUN.test(text) || LONG_EXPONENT.test(text)) && LONG_NUMBER.test(text);
-  return JSON.parse(text, hasLongNumber ? keepDigits : undefined) as Json;
+  if (!LONG_RUN.test(text) && !LONG_EXPONENT.test(text)) return JSON.parse(text) as Json;
+  const isQuoted = quotesOf(text);
+  const kept: ExactNumber[] = [];
+  const withStandIns = text.replace(LONG_NUMBER, (literal, at: number) => {
+    const number = isQuoted(at) ? undefined : exactNumber(literal);
+    // The space keeps what came before from joining it, and so from mending text that is not JSON.
+    return isRawJSON(number) ? ` ${kept.push(number)}e200` : literal;
+  });
+  return kept.length > 0 ? putBack(JSON.parse(withStandIns) as Json, kept) : (JSON.parse(text) as Json);
 }
 
-function keepDigits(_key: string, value: unknown, context?: { source: string }): unknown {
-  return typeof value === 'number' && context ? exactNumber(context.source) : value;
+/** Tells whether a place in JSON text is within a string. Ask for places in order. */
+function quotesOf(text: string): (at: number) => boolean {
+  let [read, isOpen] = [0, false];
+  return (at) => {
+    for (; read < at; read++) {
+      if (text[read] === '\\') read++;
+      else if (text[read] === '"') isOpen = !isOpen;
+    }
+    return isOpen;
+  };
+}
+
+function putBack(value: Json, kept: readonly ExactNumber[]): Json {
+  if (typeof value === 'number') return value < STAND_IN ? value : kept[Math.round(value / STAND_IN) - 1]!;
+  if (Array.isArray(value)) return value.map((item) => putBack(item, kept));
+  if (isJsonObject(value)) for (const key of Object.keys(value)) value[key] = putBack(value[key]!, kept);
+  return value;
 }
