@@ -12,7 +12,9 @@ export async function demo({ seconds, json }: GlobalOptions & { seconds: number 
   const { url } = await findRunningStack();
   const cast = new Cast();
   await requireExample(cast);
-  note(`Watch at ${url}/console. To approve calls, sign in with the groups "role:all controllers support-leads".`);
+  note(
+    `Watch at ${url}/console. To approve calls, sign in with the groups "role:all controllers support-leads sales-managers".`,
+  );
 
   for (const [scene, play] of Object.entries(SCENES)) {
     const { outcome } = await play(cast);

@@ -91,6 +91,8 @@ async function pay(cast: Cast, invoice: string, amount: number): Promise<Answer>
 
 async function propose(): Promise<Answer> {
   const changes = await operatorApi(ChangeService, { as: 'web-shop-team' });
+  const [waiting] = (await changes.listChanges({ source: 'web-shop', awaitingReview: true })).changes;
+  if (waiting) return { outcome: waiting.status };
   const documentsJson = Buffer.from(JSON.stringify(PROPOSAL));
   const { change, report } = await changes.apply({
     source: 'web-shop',

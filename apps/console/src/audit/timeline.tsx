@@ -9,6 +9,7 @@ import { Time } from '../parts/figures.tsx';
 import { Callout, Empty, Problem, Section } from '../parts/page.tsx';
 import { toneOf } from '../parts/status.tsx';
 import { shortened, To, Visible } from '../parts/text.tsx';
+import { Values } from '../parts/values.tsx';
 import { type Call, Outcome, recordOf } from './records.tsx';
 
 export const MOST_EVENTS = 500;
@@ -73,20 +74,14 @@ export function Events({
 
 function Event({ record, isCurrent }: { record: StoredRecord; isCurrent: boolean }): ReactNode {
   if (record.kind === 'action') {
-    const details = Object.entries(record.details ?? {})
-      .filter(([, value]) => value !== '')
-      .map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
+    const { operator, action, target, details } = record;
     return (
-      <>
-        <p>
-          <Visible>{record.operator}</Visible>: <strong>{record.action}</strong>
-        </p>
-        <p>
-          <small>
-            <Visible>{[record.target, ...details].join(' · ')}</Visible>
-          </small>
-        </p>
-      </>
+      <details>
+        <summary>
+          <Visible>{operator}</Visible>: <strong>{action}</strong>
+        </summary>
+        <Values value={{ target, ...details }} empty="" />
+      </details>
     );
   }
   const name = shortened(record.capability) || record.method;

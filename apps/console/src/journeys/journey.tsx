@@ -6,7 +6,7 @@ import { useMay } from '../api/operator.ts';
 import { useAnswer } from '../api/queries.ts';
 import { Correlated } from '../audit/trace.tsx';
 import { Time } from '../parts/figures.tsx';
-import { Columns, Fields, Loaded, Page, Section } from '../parts/page.tsx';
+import { Fields, Loaded, Page, Section } from '../parts/page.tsx';
 import { Status } from '../parts/status.tsx';
 import { Rows } from '../parts/table.tsx';
 import { Lines, To } from '../parts/text.tsx';
@@ -29,11 +29,9 @@ export function JourneyPage({ id }: { id: string }): ReactNode {
       <Loaded query={query}>
         {(loaded) => (
           <>
-            <Columns>
-              <Standing run={loaded} />
-              <Correlated correlation={id} />
-            </Columns>
+            <Standing run={loaded} />
             <Steps steps={loaded.stepsJson.map((json) => parseJson(json) as unknown as Step)} />
+            <Correlated correlation={id} />
           </>
         )}
       </Loaded>
@@ -43,7 +41,7 @@ export function JourneyPage({ id }: { id: string }): ReactNode {
 
 function Standing({ run }: { run: Run }): ReactNode {
   const pending = parseJson(run.pendingJson || 'null') as JsonObject | null;
-  const approval = useMay()(ApprovalService.method.get) && pending?.approval;
+  const approval = useMay()(ApprovalService.method.get) && pending?.approvalId;
   return (
     <Section title="Where it stands">
       <Fields>
@@ -60,7 +58,7 @@ function Standing({ run }: { run: Run }): ReactNode {
             ),
         }}
       </Fields>
-      {pending && <Values value={pending} empty="Nothing is pending." />}
+      {pending && !approval && <Values value={pending} empty="Nothing is pending." />}
     </Section>
   );
 }

@@ -116,7 +116,7 @@ function Charts({
   const first = Math.floor(Date.parse(since) / stepMs) * stepMs;
   const steps = Array.from({ length: (Date.now() - first) / stepMs + 2 }, (_, index) => first + index * stepMs);
   const times = steps.map((ms) => ms / 1000);
-  const each = (of: (row: TrafficRow) => number): (number | null)[] =>
+  const each = (of: (row: TrafficRow) => number | null): (number | null)[] =>
     steps.map((ms) => (rows.has(ms) ? of(rows.get(ms)!) : null));
   // An objective far above the calls would flatten them.
   const isNear = objective && series.rows.some(({ p99Ms }) => p99Ms * 4 >= objective.latencyMs);
@@ -129,8 +129,8 @@ function Charts({
           format={(count) => count.toLocaleString()}
           lines={[
             { label: 'Calls', color: BLUE, look: 'bars', values: each((row) => row.calls) },
-            { label: 'Refusals', color: AMBER, values: each((row) => row.refusals) },
-            { label: 'Errors', color: RED, values: each((row) => row.errors) },
+            { label: 'Refusals', color: AMBER, values: each((row) => row.refusals || null) },
+            { label: 'Errors', color: RED, values: each((row) => row.errors || null) },
           ]}
         />
       </Section>
