@@ -5,11 +5,11 @@ import type { Bench } from '../harness/bench.ts';
 import { echoDocuments, entitle, CLIENT, startBus } from '../harness/bus.ts';
 import { cpuMicroseconds, memoryMiB } from '../harness/usage.ts';
 
-const WAITING = Number(process.env.MCPBUS_BENCH_JOURNEYS ?? 10_000);
+const WAITING = 10_000;
 const SENDERS = 32;
 const STEPS = 10;
 const BUSY_JOURNEYS = 200;
-const IDLE_SECONDS = 10;
+const IDLE_SECONDS = 5;
 
 const journey = (name: string, action: object): object => ({
   kind: 'Journey',
@@ -48,13 +48,16 @@ export default async function journeys(bench: Bench): Promise<void> {
     const [last, doneBefore] = [subjects + total, await count(`run_steps WHERE outcome = 'done'`)];
     const [startedAt, cpuBefore] = [performance.now(), cpuMicroseconds(orchestrator)];
     const send = async (): Promise<void> => {
-      while (subjects < last) await agent.call(`${name}_start`, cloudEvent(`S-${subjects++}`));
+      while (subjects < last) {
+        const { result, text } = await agent.call(`${name}_start`, cloudEvent(`S-${subjects++}`));
+        if (!result?.structuredContent?.accepted) throw new Error(`A journey did not start: ${text}\n${stack.logs()}`);
+      }
     };
     await Promise.all(Array.from({ length: SENDERS }, send));
     while ((await count(`runs WHERE wake_at < now() + interval '1 hour'`)) > 0) await sleep(200);
     const seconds = (performance.now() - startedAt) / 1000;
     const done = (await count(`run_steps WHERE outcome = 'done'`)) - doneBefore;
-    if (done !== total * steps) throw new Error(`${done} of ${total * steps} steps were done.`);
+    if (done !== total * steps) throw new Error(`${done} of ${total * steps} steps were done.\n${stack.logs()}`);
     const cpuMs = (cpuMicroseconds(orchestrator) - cpuBefore) / done / 1000;
     return [`${total} journeys of ${steps}`, (done / seconds).toFixed(0), cpuMs.toFixed(1)];
   }
@@ -68,7 +71,7 @@ export default async function journeys(bench: Bench): Promise<void> {
     return [label, String(await count(`runs WHERE status = 'waiting'`)), memoryMiB(pids).toFixed(0), share.toFixed(1)];
   }
 
-  await run('busy', BUSY_JOURNEYS, STEPS);
+  await run('busy', BUSY_JOURNEYS / 4, STEPS);
   const rates = [await run('busy', BUSY_JOURNEYS, STEPS)];
   const rests = [await atRest('warm')];
   rates.push(await run('patient', WAITING, 1));

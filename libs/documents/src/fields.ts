@@ -34,10 +34,11 @@ export const httpUrl = z
   .url({ protocol: /^https?$/, error: 'must be an http:// or https:// address', abort: true })
   .regex(/^https?:\/\/[^/?#@]+([/?]|$)/i, 'must not hold a user name or password: name a secret under "auth"');
 
-const DURATION_HINT = 'must be a length of time with its unit, such as 500ms, 10s, 5m, 24h or 90d';
+const DURATION_HINT =
+  'must be a length of time with its unit, such as 500ms, 10s, 5m, 24h or 90d (months and years vary, so give days)';
 export const duration = z.string(DURATION_HINT).refine((value) => durationMs(value) > 0, DURATION_HINT);
 
-const RATE_HINT = 'must be a number of calls in a period, such as 100/s, 20/m or 500/h';
+const RATE_HINT = 'must be a whole number of calls in a period, such as 100/s, 20/m or 500/h';
 export const rate = z.string(RATE_HINT).refine((value) => parseRate(value).calls > 0, RATE_HINT);
 
 export const json = z.unknown() as z.ZodType<Json>;

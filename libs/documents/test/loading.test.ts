@@ -78,7 +78,7 @@ test.each([
   ['kind: Policy\nname: p\ncapabilities: [*]', /^3: .*alias/i],
   [`${ENTITLEMENT}limits: { branch: 0123 }`, /^4: 0123 could be text or a number/],
   [`${ENTITLEMENT}limits: { max: .inf }`, /^4: .inf could be text or a number/],
-  [`${ENTITLEMENT}rate: 100`, /^4: rate: must be a number of calls in a period/],
+  [`${ENTITLEMENT}rate: 100`, /^4: rate: must be a whole number of calls in a period/],
   [`${CLIENT}clientId:`, /^4: clientId: has no value/],
   [`${CLIENT}clientId: []`, /^4: clientId: /],
   ['kind: Client\nname: a: b', /^2: not valid YAML or JSON: .*put quotes around/],

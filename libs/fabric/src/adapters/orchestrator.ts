@@ -1,7 +1,7 @@
 import { keyOf } from '#documents';
 import { EntranceService } from '#proto/orchestrator/v1/orchestrator';
 import { RpcError } from '#rpc';
-import type { OpenAdapter } from './adapter.ts';
+import type { Answer, OpenAdapter } from './adapter.ts';
 import { BackendFailure } from './failure.ts';
 
 /** The bus's own journeys and agents. A chat's text comes back as progress while the model writes it. */
@@ -13,19 +13,22 @@ export const openOrchestrator: OpenAdapter<'orchestrator'> = (_backend, { peers 
       async ({ client, user, argumentsJson, conversation }, attempt) => {
         const request = { capability: keyOf(capability), client, user: user?.name, argumentsJson };
         let progress = 0;
+        let answer: Answer | undefined;
         try {
+          // Read to its end: leaving early resets the stream, and HTTP/2 drops a connection that resets many.
           for await (const { part } of orchestrator.enter(request, { cancellation: attempt.cancellation })) {
             attempt.count(part.value?.length ?? 0);
-            if (part.case === 'resultJson') return { kind: 'json', text: part.value };
-            if (part.case === 'refusal') return { kind: 'error', text: part.value };
+            if (part.case === 'resultJson') answer = { kind: 'json', text: part.value };
+            if (part.case === 'refusal') answer = { kind: 'error', text: part.value };
             // What a mask looks for could be split between two pieces.
-            if (capability.mask) continue;
+            if (answer || capability.mask) continue;
             conversation?.notify('notifications/progress', { progress: ++progress, message: part.value ?? '' });
           }
         } catch (error) {
           throw error instanceof RpcError ? BackendFailure.lost(!error.notSent, error) : error;
         }
-        throw BackendFailure.lost(true);
+        if (!answer) throw BackendFailure.lost(true);
+        return answer;
       },
     async probe() {
       await orchestrator.getRevision({}).catch((error: unknown) => Promise.reject(BackendFailure.lost(false, error)));
