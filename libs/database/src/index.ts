@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { PrismaPg } from '@prisma/adapter-pg';
 import { escapeIdentifier, Pool, type PoolClient } from 'pg';
@@ -49,13 +50,23 @@ async function migrate(client: PoolClient, { schema, migrations }: Store): Promi
   );
   if (!found?.schema) await client.query(`CREATE SCHEMA ${escapeIdentifier(schema)}`);
   if (!found?.history)
-    await client.query(`CREATE TABLE ${escapeIdentifier(schema)}.migrations (name text PRIMARY KEY)`);
-  const { rows: applied } = await client.query<{ name: string }>('SELECT name FROM migrations');
+    await client.query(`CREATE TABLE ${escapeIdentifier(schema)}.migrations (name text PRIMARY KEY, digest text NOT NULL)`);
+  // One that this build lacks is passed over: older replicas still restart during a rolling upgrade.
+  const { rows: applied } = await client.query<{ name: string; digest: string }>('SELECT name, digest FROM migrations');
   const folders = (await readdir(migrations, { withFileTypes: true })).filter((entry) => entry.isDirectory());
   for (const name of folders.map((folder) => folder.name).sort()) {
-    if (applied.some((row) => row.name === name)) continue;
-    await client.query(await readFile(new URL(`${name}/migration.sql`, migrations), 'utf8'));
-    await client.query('INSERT INTO migrations VALUES ($1)', [name]);
+    const sql = await readFile(new URL(`${name}/migration.sql`, migrations), 'utf8');
+    const digest = hash('sha256', sql.replaceAll('\r\n', '\n'));
+    const earlier = applied.find((row) => row.name === name);
+    if (earlier?.digest === digest) continue;
+    if (earlier) {
+      throw new Error(
+        `The schema ${schema} was made by a build whose migration ${name} differs from this one's. ` +
+          'Run that build, or start on empty data (for "mcpbus dev", another MCPBUS_DATA).',
+      );
+    }
+    await client.query(sql);
+    await client.query('INSERT INTO migrations VALUES ($1, $2)', [name, digest]);
   }
   await client.query('COMMIT');
 }
