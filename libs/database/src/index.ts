@@ -50,7 +50,9 @@ async function migrate(client: PoolClient, { schema, migrations }: Store): Promi
   );
   if (!found?.schema) await client.query(`CREATE SCHEMA ${escapeIdentifier(schema)}`);
   if (!found?.history)
-    await client.query(`CREATE TABLE ${escapeIdentifier(schema)}.migrations (name text PRIMARY KEY, digest text NOT NULL)`);
+    await client.query(
+      `CREATE TABLE ${escapeIdentifier(schema)}.migrations (name text PRIMARY KEY, digest text NOT NULL)`,
+    );
   // One that this build lacks is passed over: older replicas still restart during a rolling upgrade.
   const { rows: applied } = await client.query<{ name: string; digest: string }>('SELECT name, digest FROM migrations');
   const folders = (await readdir(migrations, { withFileTypes: true })).filter((entry) => entry.isDirectory());
