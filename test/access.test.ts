@@ -102,6 +102,13 @@ test('a revoked user is no operator either, and cannot restore themselves', asyn
   expect((await mallory.listRevocations({})).revocations).toEqual([]);
 });
 
+test('someone with no role is refused before their request is read', async () => {
+  const authorization = `Bearer ${await stack.operatorToken('visitor', { roles: [] })}`;
+  const headers = { authorization, 'content-type': 'application/json' };
+  const response = await fetch(`${stack.url}/api/ChangeService/Apply`, { method: 'POST', headers, body: 'no JSON' });
+  expect([response.status, (await response.json()).message]).toEqual([403, 'visitor holds no role.']);
+});
+
 test('an operator is told only of their own domains', async () => {
   const roles = ['auditor:crm'];
   const access = stack.api(AccessService, { roles });

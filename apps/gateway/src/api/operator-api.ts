@@ -53,11 +53,7 @@ export class OperatorApi implements OnModuleInit {
       api.addContentTypeParser('application/json', { parseAs: 'string', bodyLimit }, (_request, body, done) =>
         done(null, body),
       );
-      // Before the body is read, so that a stranger cannot make the gateway hold one.
-      api.addHook(
-        'onRequest',
-        async (request) => void this.#operators.set(request, await this.authenticator.operator(request.raw)),
-      );
+      api.addHook('onRequest', (request) => this.#admit(request));
       api.setErrorHandler((error: Error, _request, reply) => this.#fail(error, reply));
       api.post('/api/:service/:method', { bodyLimit }, (request: Request, reply) =>
         inTrace(
@@ -67,6 +63,14 @@ export class OperatorApi implements OnModuleInit {
         ),
       );
     });
+  }
+
+  /** Before the body is read, so that neither a stranger nor just any employee can make the gateway hold one. */
+  async #admit(request: FastifyRequest): Promise<void> {
+    const operator = await this.authenticator.operator(request.raw);
+    if (Object.keys(operator.roles).length === 0)
+      throw new RpcError(Code.PERMISSION_DENIED, `${operator.name} holds no role.`);
+    this.#operators.set(request, operator);
   }
 
   async #forward(request: Request, reply: FastifyReply): Promise<string> {
