@@ -9,6 +9,7 @@ import type { Stack } from '../../test/support/stack.ts';
 import type { Bench } from '../harness/bench.ts';
 import { echoDocuments, entitle, processesOf, startBus, throughBus } from '../harness/bus.ts';
 import { toolCall } from '../harness/mcp.ts';
+import { timePages } from '../harness/pages.ts';
 import { cpuMicroseconds } from '../harness/usage.ts';
 
 const RECORDS = Number(process.env.BENCH_RECORDS ?? 1_000_000);
@@ -35,7 +36,8 @@ export default async function reports(bench: Bench): Promise<void> {
     documents: entitle('bench.echo'),
   });
 
-  const questions = questionsTo(stack, await fill(bench, stack, names));
+  const oldest = await fill(bench, stack, names);
+  const questions = questionsTo(stack, oldest);
   const rows: string[][] = [];
   for (const [name, ask] of Object.entries(questions)) {
     const startedAt = performance.now();
@@ -43,6 +45,19 @@ export default async function reports(bench: Bench): Promise<void> {
     rows.push([name, String(length), (performance.now() - startedAt).toFixed(0)]);
   }
   bench.table(`Questions over ${RECORDS} records, each asked once`, ['', 'rows', 'ms'], rows);
+  await timePages(bench, stack, 'Pages of the console, each opened once', [
+    'overview?last=7+days',
+    'catalog',
+    `catalog/${names.at(-1)}`,
+    'clients',
+    'who-can?capability=*',
+    'entitlements',
+    'entitlements/entitlement-0',
+    'audit',
+    `calls/${oldest.decision}`,
+    'usage?by=capability',
+    'anomalies',
+  ]);
 
   const reads = await throughBus('reads', stack, toolCall('echo'));
   await bench.round(reads, 32, bench.pace.warmUp);

@@ -7,11 +7,11 @@ import { AuditService } from '#proto/ledger/v1/audit';
 import { eventually } from '../support/eventually.ts';
 import { type MockBackend, startMockBackend } from '../support/mock-backend.ts';
 import { Publisher } from '../support/publishing.ts';
-import { describeWithPrograms } from '../support/requirements.ts';
+import { describeWithPrograms, findProgram } from '../support/requirements.ts';
 import { type Stack, startStack } from '../support/stack.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
+import { confirm, fillSignIn, PHONE, section, visit, Visitors } from '../support/visitors.ts';
 import { company, MARKUP } from './company.ts';
-import { confirm, fillSignIn, PHONE, section, visit, Visitors } from './visitors.ts';
 
 const ACCOUNT = '12345678901234567891';
 const AMOUNT = '14500.000000000000000001';
@@ -25,7 +25,7 @@ describeWithPrograms(['chromium'], 'the console', () => {
       return url.startsWith('/bank.invoice') ? parseJson(`{"amount":${AMOUNT}}`) : {};
     });
     stack = await startStack({ documents: company(backend.url) });
-    visitors = await Visitors.start(stack);
+    visitors = await Visitors.start(stack, findProgram('chromium')!);
     admin = await visitors.signIn('root', 'role:all controllers');
   });
   afterEach(() => expect(visitors.faults.splice(0)).toEqual([]));

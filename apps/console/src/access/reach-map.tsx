@@ -49,7 +49,7 @@ export function ReachMap({ client, at }: { client: string; at: string }): ReactN
                 <Visible>{entitlement}</Visible>
               </span>
               <ul className="reach-leaves">
-                {paths.map((path, index) => (
+                {distinct(paths).map((path, index) => (
                   <Leaf key={index} path={path} />
                 ))}
               </ul>
@@ -66,6 +66,13 @@ export function ReachMap({ client, at }: { client: string; at: string }): ReactN
       </div>
     </Section>
   );
+}
+
+/** Several calls may lead to one capability. Ways that would be drawn alike are drawn once. */
+function distinct(paths: AccessPath[]): AccessPath[] {
+  const lookOf = (path: AccessPath): string =>
+    [path.capability, path.suspended, ...GUARDS.map(({ applies }) => applies(path))].join();
+  return [...new Map(paths.map((path) => [lookOf(path), path])).values()];
 }
 
 function Leaf({ path }: { path: AccessPath }): ReactNode {

@@ -1,8 +1,10 @@
 import { type Browser, chromium, type Page } from 'playwright-core';
-import { findProgram } from '../support/requirements.ts';
-import type { Stack } from '../support/stack.ts';
+import type { Stack } from './stack.ts';
 
 export const PHONE = { width: 390, height: 844 };
+
+/** Looks at every frame. Playwright's own waiting looks less and less often, which would blur a measurement. */
+const UNTIL_LOADED = `(async () => { while (document.querySelector('.waiting')) await new Promise(requestAnimationFrame); })()`;
 
 /** People at one Chromium, each with cookies of their own. */
 export class Visitors {
@@ -14,9 +16,9 @@ export class Visitors {
     private readonly stack: Stack,
   ) {}
 
-  static async start(stack: Stack): Promise<Visitors> {
+  static async start(stack: Stack, executablePath: string): Promise<Visitors> {
     const args = ['--disable-gpu', '--disable-quic'];
-    return new Visitors(await chromium.launch({ executablePath: findProgram('chromium'), args }), stack);
+    return new Visitors(await chromium.launch({ executablePath, args }), stack);
   }
 
   /** Opens the link that `dev` printed, follows another into the console, and signs in on the way. */
@@ -54,7 +56,7 @@ export async function visit(page: Page, path: string): Promise<string> {
   await page.evaluate(
     `history.pushState(null, '', ${JSON.stringify(`/console/${path}`)}); new Promise(requestAnimationFrame)`,
   );
-  await page.locator('.waiting').first().waitFor({ state: 'detached' });
+  await page.evaluate(UNTIL_LOADED);
   return page.getByRole('main').innerText();
 }
 
