@@ -13,6 +13,8 @@ FROM node:24-bookworm-slim
 ENV NODE_ENV=production
 WORKDIR /app
 COPY --from=build /app .
-RUN install -d -o node -g node /var/lib/mcpbus
+RUN install -d -o node -g node /var/lib/mcpbus \
+  && printf '#!/bin/sh\nexec node /app/dist/apps/cli/src/main.js "$@"\n' > /usr/local/bin/mcpbus \
+  && chmod +x /usr/local/bin/mcpbus
 USER 1000:1000
-CMD ["node", "dist/apps/cli/src/main.js", "--help"]
+CMD ["mcpbus", "--help"]

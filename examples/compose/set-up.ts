@@ -14,6 +14,8 @@ const needs: Record<string, { keys?: string[]; database?: boolean }> = parse(rea
 const authority = await CertificateAuthority.create();
 
 await setUpIdentityProvider(join(folder, 'identity-provider'));
+await certify(issuer, join(folder, 'identity-provider/tls'));
+await certify(busUrl, join(folder, 'ingress'));
 login('admin');
 ensureKeys(join(folder, 'warehouse'), ['password']);
 for (const [service, { keys, database }] of Object.entries(needs)) {
@@ -38,9 +40,20 @@ function login(name: string): string {
 async function setUpIdentityProvider(dataDir: string): Promise<void> {
   const state = { ...((await provider.readState(dataDir)) ?? provider.newSecrets()), issuer, busUrl };
   await provider.saveState(dataDir, state);
-  const secret = provider.clientSecretOf(state, provider.GATEWAY_CLIENT);
-  writePrivately(join(folder, 'gateway/keys'), 'client-secret', secret);
-  const { protocol, hostname } = new URL(issuer);
-  const tls = join(dataDir, 'tls');
+  writePrivately(
+    join(folder, 'gateway/keys'),
+    'client-secret',
+    provider.clientSecretOf(state, provider.GATEWAY_CLIENT),
+  );
+  writePrivately(
+    join(folder, 'orchestrator/keys'),
+    'client-renewal-agent',
+    provider.clientSecretOf(state, 'renewal-agent'),
+  );
+}
+
+/** Where an address is https, its server gets a certificate once, since callers read whom to trust as they start. */
+async function certify(address: string, tls: string): Promise<void> {
+  const { protocol, hostname } = new URL(address);
   if (protocol === 'https:' && !existsSync(tls)) await authority.issue({ service: hostname }, tls);
 }

@@ -1,8 +1,6 @@
 // Usage: systems.js DOMAIN SECRETS_FOLDER STATE_FOLDER
 // One domain's backends, on ports from 9001. Their credentials go into the folder that its fabric reads.
 import { readFileSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
-import { pipeline } from 'node:stream';
 import { writePrivately } from '../../apps/cli/src/dev/keys.ts';
 import { startAccounts } from '../acme/systems/accounts.ts';
 import { startCarrier } from '../acme/systems/carrier.ts';
@@ -10,6 +8,7 @@ import { startCrm } from '../acme/systems/crm.ts';
 import { startErp } from '../acme/systems/erp.ts';
 import { startTaxOffice } from '../acme/systems/tax-office.ts';
 import { startWarehouse } from '../acme/systems/warehouse.ts';
+import { relay } from './relay.ts';
 import { values } from './values.ts';
 
 const [domain = '', secrets = '', state = ''] = process.argv.slice(2);
@@ -31,9 +30,8 @@ console.log('ready');
 /** The systems listen on loopback, so each is relayed from the port that the documents name. */
 function expose(name: string, { url, secret }: { url: string; secret?: string }, address: string): void {
   if (secret) writePrivately(secrets, `${name}-token`, secret);
-  const relay = createServer({ noDelay: true }, (caller) => {
-    const system = connect({ host: '127.0.0.1', port: Number(new URL(url).port), noDelay: true });
-    pipeline(caller, system, caller, () => {});
-  });
-  relay.listen(Number(new URL(address).port), '0.0.0.0');
+  relay(
+    { host: '0.0.0.0', port: Number(new URL(address).port) },
+    { host: '127.0.0.1', port: Number(new URL(url).port) },
+  );
 }

@@ -1,6 +1,5 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import type { AddressInfo } from 'node:net';
 import { promisify } from 'node:util';
 import type { DescService } from '@bufbuild/protobuf';
 import { type Api, apiClient } from '../../apps/cli/src/api.ts';
@@ -51,7 +50,9 @@ export class Cluster implements AsyncDisposable {
   constructor(private readonly options: ClusterOptions) {
     this.#platform = structuredClone(options.releases.mcpbus);
     // The provider has a private authority, and its own name for the group of operators.
-    this.#platform.services.gateway.env = [{ name: 'NODE_EXTRA_CA_CERTS', value: `${PROVIDER}/tls/ca.crt` }];
+    const trust = { name: 'NODE_EXTRA_CA_CERTS', value: `${PROVIDER}/tls/ca.crt` };
+    const { defaults, services } = this.#platform;
+    services.gateway.env = services.orchestrator.env = [...(defaults?.env ?? []), trust];
     const roles = ['author', 'reviewer', 'approver', 'auditor', 'operator'];
     this.#platform.config.operators.roles.push({ group: 'role:all', roles, domains: '*' });
   }
@@ -159,9 +160,9 @@ export class Cluster implements AsyncDisposable {
   }
 
   async #startIngress(): Promise<void> {
-    this.ingress = await this.network.addHost('ingress', INGRESS.range);
-    const server = await startIngress(this.ingress, this.workload('gateway'), new URL(this.#platform.url).host);
-    this.cleanup.defer(() => server.close().closeAllConnections());
-    this.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const { host } = new URL(this.#platform.url);
+    this.ingress = await this.network.addHost(host, INGRESS.range);
+    const tls = { cert: this.read(`${SECRETS}/ingress/tls.crt`), key: this.read(`${SECRETS}/ingress/tls.key`) };
+    this.url = this.cleanup.use(await startIngress(this.ingress, this.workload('gateway'), tls)).url;
   }
 }

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
-import { Agent } from 'node:http';
+import { Agent, get } from 'node:http';
 import type { Server, Socket } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -93,6 +93,12 @@ export class Host {
         (error) => done!(error, undefined as never),
       );
     return agent;
+  }
+
+  async get(url: string, headers = {}): Promise<{ status: number; body: string }> {
+    const request = get(url, { agent: this.httpAgent(), headers: { connection: 'close', ...headers } });
+    const [response] = await once(request, 'response');
+    return { status: response.statusCode, body: await text(response) };
   }
 
   async remove(): Promise<void> {

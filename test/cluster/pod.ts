@@ -9,12 +9,12 @@ export interface Container {
   readonly env: Record<string, string>;
   /** A descriptor of the file that takes its output. */
   readonly log: number;
-  readonly probe: { port: number; path: string; timeoutMs: number; patienceMs: number };
+  readonly probe: { port: number; path: string; timeoutMs: number; periodMs: number; failures: number };
   readonly preStopMs: number;
   readonly graceMs: number;
 }
 
-const PROBE_INTERVAL_MS = 300;
+const EAGER_PROBE_MS = 300;
 const RESTART_DELAY_MS = 500;
 
 /** What a kubelet does for one pod: runs its container again when it ends, probes it, and stops it gracefully. */
@@ -33,6 +33,11 @@ export class Pod {
   ) {
     this.#run();
     void this.#keepProbing();
+  }
+
+  /** As `kubectl exec` does. */
+  exec(command: string[], env: Record<string, string> = {}): Promise<string> {
+    return this.host.run(command, { env: { ...this.container.env, ...env } });
   }
 
   signal(signal: NodeJS.Signals): void {
@@ -72,11 +77,16 @@ export class Pod {
   }
 
   async #keepProbing(): Promise<void> {
-    for (let passedAt = 0; !this.#isTerminating; await sleep(PROBE_INTERVAL_MS)) {
+    const { periodMs, failures } = this.container.probe;
+    for (
+      let passedAt = 0;
+      !this.#isTerminating;
+      await sleep(this.ready ? periodMs : EAGER_PROBE_MS, undefined, { ref: false })
+    ) {
       const passed = await this.#probe();
       if (this.#isTerminating) return;
       if (passed) passedAt = Date.now();
-      if (passed || Date.now() - passedAt > this.container.probe.patienceMs) this.#setReady(passed);
+      if (passed || Date.now() - passedAt > periodMs * failures) this.#setReady(passed);
     }
   }
 

@@ -6,13 +6,20 @@ import { POSTGRES_ADDRESS } from '../cluster/postgres.ts';
 /** In the ranges that the chart's example values give these domains. */
 export const SYSTEMS = { sales: '10.20.1.1', finance: '10.20.2.1', support: '10.20.3.1' };
 
+const QUICK_JSON_EXPORT = {
+  OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json',
+  OTEL_BSP_SCHEDULE_DELAY: '200',
+  OTEL_METRIC_EXPORT_INTERVAL: '5000',
+  OTEL_METRIC_EXPORT_TIMEOUT: '5000',
+};
+
 /** The chart's two example releases, with one replica of each service, adapted to the example company's systems. */
 export function acmeCluster(): Cluster {
   const [mcpbus, support] = [valuesOf('example-values.yaml'), valuesOf('team-values.yaml')];
   for (const values of [mcpbus, support]) {
     values.defaults = { replicas: 1 };
     values.telemetry = { ...mcpbus.telemetry, sampleRatio: 0 };
-    values.defaults.env = [{ name: 'OTEL_BSP_SCHEDULE_DELAY', value: '200' }];
+    values.defaults.env = Object.entries(QUICK_JSON_EXPORT).map(([name, value]) => ({ name, value }));
     for (const [domain, fabric] of Object.entries<any>(values.fabrics)) {
       fabric.secrets = `acme-fabric-${domain}-secrets`;
       fabric.egress[0].ports = [{ port: 9001 }, { port: 9002 }];

@@ -9,10 +9,15 @@ import { startApiServer } from './api-server.ts';
 const read = (path) => readFileSync(join(CHART, path), 'utf8');
 const needs = parse(read('files/services.yaml'));
 
-test.each(Object.keys(needs))('the chart lists the keys that %s reads', (name) => {
-  const script = `console.log(JSON.stringify((await import('#apps/${name}')).service.keys ?? []))`;
-  const keys = execFileSync(process.execPath, ['--input-type=module', '--eval', script], { cwd: CHART });
-  expect(needs[name].keys ?? []).toEqual(JSON.parse(keys.toString()));
+test('the chart lists the keys that each service reads', () => {
+  const names = JSON.stringify(Object.keys(needs));
+  const script = `for (const name of ${names}) console.log(String((await import('#apps/' + name)).service.keys ?? ''))`;
+  const printed = execFileSync(process.execPath, ['--input-type=module', '--eval', script], { cwd: CHART });
+  expect(String(printed)).toBe(
+    Object.values(needs)
+      .map(({ keys = [] }) => `${keys.join()}\n`)
+      .join(''),
+  );
 });
 
 test('the network paths that the chart opens are exactly those that the contracts permit', async () => {

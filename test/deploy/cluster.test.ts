@@ -1,5 +1,4 @@
-import { once } from 'node:events';
-import { get } from 'node:http';
+import { AuditService } from '#proto/ledger/v1/audit';
 import { SECRETS } from '../cluster/container.ts';
 import { whyNoNetwork } from '../cluster/network.ts';
 import { POSTGRES_ADDRESS } from '../cluster/postgres.ts';
@@ -8,6 +7,8 @@ import { eventually } from '../support/eventually.ts';
 import { describeUnless } from './describe-unless.ts';
 import { acceptanceTests } from './acceptance.ts';
 import { acmeCluster, startAcme, SYSTEMS } from './acme.ts';
+import { doctorTests } from './doctor.ts';
+import { telemetryTests } from './telemetry.ts';
 
 describeUnless(whyNoNetwork(), 'the chart, run in network namespaces', () => {
   const cluster = acmeCluster();
@@ -27,26 +28,18 @@ describeUnless(whyNoNetwork(), 'the chart, run in network namespaces', () => {
     return targets.flatMap(([name, , port], at) => (reached[at] ? [`${name}:${port}`] : [])).toSorted();
   }
 
-  async function fetchFrom(host, url, headers = {}) {
-    const [response] = await once(
-      get(url, { agent: host.httpAgent(), headers: { connection: 'close', ...headers } }),
-      'response',
-    );
-    return response;
-  }
-
   acceptanceTests(() => ({
     url: cluster.url,
     mint: cluster.mint,
     reachable: () => reachableFrom(cluster.ingress),
     askErp: async (token) => {
       const url = `http://${SYSTEMS.support}:9001/orders/1001`;
-      return (await fetchFrom(hostOf('fabric-support'), url, { authorization: `Bearer ${token}` })).resume().statusCode;
+      return (await hostOf('fabric-support').get(url, { authorization: `Bearer ${token}` })).status;
     },
   }));
 
   test('a fabric reaches its own backends, and neither the backends nor the fabric of another domain', async () => {
-    const core = ['ledger:7443', 'pdp:7443', 'registry:7443'];
+    const core = ['ledger:7443', 'orchestrator:7443', 'pdp:7443', 'registry:7443'];
     const [sales, support] = await Promise.all(
       ['fabric-sales', 'fabric-support'].map((one) => reachableFrom(hostOf(one))),
     );
@@ -73,6 +66,17 @@ describeUnless(whyNoNetwork(), 'the chart, run in network namespaces', () => {
         await expect(read(other)).rejects.toThrow(/permission denied for schema/);
     }
   });
+
+  test('a journey acts through the ingress, as the orchestrator reaches no fabric and no backend', async () => {
+    expect(await reachableFrom(hostOf('orchestrator'))).toEqual(['ledger:7443', 'offerings:7443', 'postgres:5432']);
+    expect(await cluster.cli('journeys', 'start', 'renewal', '--subject=C-1001')).toMatchObject({ status: 0 });
+    const audit = await cluster.api(AuditService);
+    const filter = { client: 'renewal-agent', outcome: 'approval_required' };
+    await eventually(async () => expect((await audit.query({ filter })).recordsJson).not.toEqual([]));
+  });
+
+  describe('telemetry', () => telemetryTests(cluster));
+  describe('doctor', () => doctorTests(cluster));
 
   test('running services follow a rotation of every certificate, and of the authority', async () => {
     await cluster.issueSecrets();

@@ -16,7 +16,7 @@ export interface Arrival {
 /** A backend with no protection of its own: it does whatever reaches it, as often as it does. */
 export async function startBank(host: Host): Promise<{ arrivals: Arrival[] } & Disposable> {
   const arrivals: Arrival[] = [];
-  const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
+  const server = createServer({ keepAliveTimeout: 600_000, maxHeaderSize: 2 ** 17 }, (request, response) => {
     const { pathname: path, searchParams } = new URL(request.url!, 'http://bank');
     const answer = () => response.setHeader('content-type', 'application/json').end('{"frozen":false}');
     if (request.method !== 'POST') {

@@ -30,7 +30,8 @@ export interface Call {
 
 export const FAILURES = ['unavailable', 'unknown', 'spool_full', 'no_answer'];
 
-const CALLERS = 32;
+const CALLERS = 128;
+const BULK = 'x'.repeat(60_000);
 const TRIES = 3;
 const CALL_TIMEOUT_MS = 90_000;
 /** Each payer wants about half as much again as its budget, so some budget is always about to run out. */
@@ -62,11 +63,9 @@ export class Load {
     await Promise.all(this.#callers);
   }
 
-  /** A refused call with a large record. */
+  /** A read with a large record. */
   async bulkyCall(): Promise<string> {
-    const args = { amount: PAYMENT_LIMIT + 1, memo: 'x'.repeat(100_000) };
-    const intent = this.#intend({ client: this.#payer(0), tool: 'pay', args, forbidden: 'a rule denies it' });
-    return (await this.#call(intent)).ending;
+    return (await this.#call(this.#intend({ client: 'reader', tool: 'balance', args: { memo: BULK } }))).ending;
   }
 
   #next(): Promise<unknown> {

@@ -8,7 +8,7 @@ const program = new Command('npm run faults --')
   .option('--calls <count>', 'the fewest calls to make under faults', Number, 100_000)
   .option('--faults <count>', 'the fewest faults', Number, 200)
   .option('--minutes <count>', 'inflict no more faults after this long', Number, 60)
-  .option('--short', 'no long outages, and a quicker rolling restart')
+  .option('--short', 'no long outages, no offerings or orchestrator, and a quicker rolling restart')
   .option('--logs <file>', 'keep what the services and PostgreSQL logged')
   .option('--json', 'print the report as JSON')
   .parse();
@@ -16,6 +16,9 @@ const plan = program.opts<Plan & { json?: boolean }>();
 
 const obstacle = whyNoNetwork();
 if (obstacle) program.error(`Cannot run here: ${obstacle}.`);
+
+// Told to stop, it inflicts no more faults, and still checks what has happened.
+process.once('SIGTERM', () => (plan.minutes = 0));
 
 const report = await runTrial(plan, (progress) => console.error(new Date().toISOString(), progress));
 const { violations, ...figures } = report;

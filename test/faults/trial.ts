@@ -1,4 +1,4 @@
-import { createReadStream, writeFileSync } from 'node:fs';
+import { createReadStream, rmSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stringify } from 'yaml';
@@ -6,7 +6,7 @@ import { valuesOf } from '../cluster/chart.ts';
 import { Cluster } from '../cluster/cluster.ts';
 import { FILES } from '../cluster/network.ts';
 import { eventually } from '../support/eventually.ts';
-import { writeFiles } from '../support/temporary-folder.ts';
+import { temporaryFolder } from '../support/temporary-folder.ts';
 import { type Arrival, DOCUMENTS, startBank } from './bank.ts';
 import { BANK_ADDRESS, dealFaults, type Fault } from './faults.ts';
 import { FAILURES, Load } from './load.ts';
@@ -90,14 +90,13 @@ function twoOfEach({ short }: Plan): Cluster {
   values.fabrics = { finance: { egress: [{ to: [{ ipBlock: { cidr: `${BANK_ADDRESS}/32` } }] }] } };
   values.externalFabrics = values.telemetry = {};
   values.config.gateway = { spool: '4 MiB' };
-  if (short) values.defaults = { minReadySeconds: 3 };
+  if (short) Object.assign(values, { journeys: false, defaults: { minReadySeconds: 3 } });
   return new Cluster({ releases: { mcpbus: values }, standby: true });
 }
 
-function publishDocuments(cluster: Cluster): Promise<void> {
-  const folder = cluster.network.outside(`${FILES}/documents`);
-  writeFiles(folder, { 'bank.yaml': DOCUMENTS.map((document) => stringify(document)).join('---\n') });
-  return cluster.publish(folder);
+async function publishDocuments(cluster: Cluster): Promise<void> {
+  const folder = temporaryFolder({ 'bank.yaml': DOCUMENTS.map((document) => stringify(document)).join('---\n') });
+  await cluster.publish(folder).finally(() => rmSync(folder, { recursive: true }));
 }
 
 /** Leaves the load running, once no call has failed for a while and none is left over from before. */
@@ -115,11 +114,11 @@ async function untilHealthy(cluster: Cluster, load: Load): Promise<void> {
 
 async function inflictFaults(cluster: Cluster, load: Load, plan: Plan, say: (progress: string) => void) {
   const random = new Random(`${plan.seed} faults`);
-  const deadline = Date.now() + plan.minutes * 60_000;
+  const startMs = Date.now();
   const [inflicted, deck, turns] = [[] as Fault[], [] as Fault[], new Map<string, Promise<void>>()];
   const isOwed = () => inflicted.length < plan.faults;
   const lanes = Array.from({ length: FAULTS_AT_ONCE }, async () => {
-    while ((isOwed() || load.calls.length < plan.calls) && Date.now() < deadline) {
+    while ((isOwed() || load.calls.length < plan.calls) && Date.now() - startMs < plan.minutes * 60_000) {
       if (deck.length === 0) deck.push(...dealFaults(cluster, load, random, !plan.short));
       const fault = deck.shift()!;
       const number = inflicted.push(fault);
@@ -130,7 +129,7 @@ async function inflictFaults(cluster: Cluster, load: Load, plan: Plan, say: (pro
       turns.set(fault.target, done);
       await done;
       // Faults are spread over the calls, but a bus that is stuck gets its next one all the same.
-      await eventually(() => load.calls.length >= (plan.calls * number) / plan.faults, 8000).catch(() => {});
+      await eventually(() => load.calls.length >= (plan.calls * number) / plan.faults, 5000).catch(() => {});
     }
   });
   await Promise.all(lanes);

@@ -30,7 +30,7 @@ defaults:
   # The volume of a service that spools records. It must be larger than `config.gateway.spool`.
   storage: { size: 2Gi, className: '' }
   # NetworkPolicy egress rules, beside those that the chart derives: identity providers for the gateway,
-  # webhooks for the ledger, backends for a fabric. Nothing else can be reached.
+  # webhooks and a SIEM for the ledger, backends and their token endpoints for a fabric. Nothing else can be reached.
   egress: []
   env: []
   volumes: []
@@ -51,6 +51,12 @@ services:
       limits: { memory: 2Gi }
   entitlements: {}
   ledger: {}
+  offerings: {}
+  # It calls `url` as any other client does, so its `egress` must reach that, its token endpoint and its models.
+  orchestrator: {}
+
+# Runs the offerings and orchestrator services, which only Journey and Agent documents need.
+journeys: true
 
 # One entry a domain. Beside the keys of `defaults`, it takes `secrets` (the name of a Secret with its backends'
 # credentials), and `image` and `command` for a team's own fabric.

@@ -7,6 +7,7 @@ config:
       - issuer: https://login.example.com
         client: { id: mcpbus-gateway, secret: client-secret } # a key of the Secret mcpbus-gateway-keys
         cliClientId: mcpbus-cli
+  orchestrator: { tokenUrl: 'https://login.example.com/token' }
   operators:
     roles:
       - { group: platform-team, roles: [operator, auditor], domains: '*' }
@@ -15,7 +16,15 @@ config:
 services:
   gateway:
     egress:
-      - to: [{ ipBlock: { cidr: 10.20.0.10/32 } }] # the identity provider
+      - &identity-provider
+        to: [{ ipBlock: { cidr: 10.20.0.10/32 } }]
+        ports: [{ port: 443 }]
+  orchestrator:
+    egress:
+      - *identity-provider
+      - to: &ingress
+          - namespaceSelector:
+              matchLabels: { kubernetes.io/metadata.name: ingress }
         ports: [{ port: 443 }]
 
 fabrics:
@@ -41,9 +50,7 @@ database:
       ports: [{ port: 5432 }]
 
 expose:
-  from:
-    - namespaceSelector:
-        matchLabels: { kubernetes.io/metadata.name: ingress }
+  from: *ingress
   ingress: { enabled: true, tlsSecret: mcp-example-com }
 
 telemetry:

@@ -8,7 +8,9 @@ that it runs in, and what files/services.yaml says of it. Those of this release 
 {{- $all := dict }}
 {{- range $service, $given := .Values.services }}
   {{- $place := ternary $here (pick $.Values.core "release" "namespace") $.Values.core.enabled }}
-  {{- $_ := set $all $service (merge (dict "service" $service "given" $given) $place (get $needs $service)) }}
+  {{- if or $.Values.journeys (not (get $needs $service).journeys) }}
+    {{- $_ := set $all $service (merge (dict "service" $service "given" $given) $place (get $needs $service)) }}
+  {{- end }}
 {{- end }}
 {{- range $domain, $given := .Values.fabrics }}
   {{- $_ := set $all (print "fabric-" $domain) (merge (dict "service" "fabric" "domain" $domain "given" $given) $here $needs.fabric) }}

@@ -42,12 +42,6 @@ spec:
     {{- if eq .service "gateway" }}
     - from: {{ toJson $.Values.expose.from }}
       ports: [{ port: 8080 }]
-    {{- range $all }}
-    {{- if .mcpClient }}
-    - from: {{- include "mcpbus.peer" . | nindent 8 }}
-      ports: [{ port: 8080 }]
-    {{- end }}
-    {{- end }}
     {{- end }}
     {{- with $.Values.telemetry.scrapers }}
     - from: {{ toJson . }}
@@ -59,10 +53,6 @@ spec:
     {{- if has .service $self.calls }}
     - to: {{- include "mcpbus.peer" . | nindent 8 }}
       ports: [{ port: 7443 }]
-    {{- end }}
-    {{- if and $self.mcpClient (eq .service "gateway") }}
-    - to: {{- include "mcpbus.peer" . | nindent 8 }}
-      ports: [{ port: 8080 }]
     {{- end }}
     {{- end }}
     {{- range concat (ternary $.Values.database.egress list (default false .database)) $.Values.telemetry.egress .settings.egress }}

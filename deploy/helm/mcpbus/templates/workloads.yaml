@@ -68,7 +68,7 @@ spec:
         - name: {{ .service }}
           image: {{ default (include "mcpbus.image" $) .settings.image | quote }}
           {{- include "mcpbus.containerDefaults" $ | nindent 10 }}
-          command: {{ default (list "node" "--max-semi-space-size=32" (printf "dist/apps/%s/src/main.js" .service)) .settings.command | toJson }}
+          command: {{ default (list "node" "--max-semi-space-size=16" (printf "dist/apps/%s/src/main.js" .service)) .settings.command | toJson }}
           resources: {{ toJson .settings.resources }}
           ports:
             - { name: rpc, containerPort: 7443 }
