@@ -102,7 +102,7 @@ export class Host {
   }
 
   async remove(): Promise<void> {
-    await Promise.all([...this.#children].map((child) => (child.kill('SIGKILL') ? once(child, 'exit') : undefined)));
+    await Promise.all([...this.#children].filter((child) => child.kill('SIGKILL')).map((child) => once(child, 'exit')));
   }
 
   #track(child: ChildProcess): ChildProcess {

@@ -90,7 +90,7 @@ export function acceptanceTests(deployment: () => Deployment): void {
     const others = await Promise.all(
       ['support-agent', 'sales-agent', 'payments-agent'].map((one) => toolsOf(agent(one))),
     );
-    const names = [...new Set(others.flat())].toSorted();
+    const names = [...new Set<string>(others.flat())].toSorted();
     const replies = await Promise.all(names.map((name) => thief.call(name, { order_id: '1004' })));
     expect(names.length).toBeGreaterThan(12);
     expect(names.filter((_, at) => replies[at].error?.code !== -32602)).toEqual(SUPPORT_READS);

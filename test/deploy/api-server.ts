@@ -59,7 +59,7 @@ export async function startApiServer() {
     running.child.stdin.on('error', () => {}).end(input);
     return running;
   }
-  const stop = () => Promise.all(children.map((child) => child.kill('SIGKILL') && once(child, 'exit')));
+  const stop = () => Promise.all(children.filter((child) => child.kill('SIGKILL')).map((child) => once(child, 'exit')));
 
   await eventually(() => kubectl(['get', '--raw=/readyz']), 100_000).catch(async (error) => {
     await stop();

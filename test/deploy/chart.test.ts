@@ -22,14 +22,16 @@ test('the chart lists the keys that each service reads', () => {
 
 test('the network paths that the chart opens are exactly those that the contracts permit', async () => {
   const { accessOf, allContracts, ownerOf } = await import('../../dist/libs/rpc/src/index.js');
-  const permitted = (await allContracts()).flatMap((service) =>
+  const permitted: string[] = (await allContracts()).flatMap((service) =>
     service.methods
       .map(accessOf)
       .flatMap(({ services, roles }) =>
         [...services, ...(roles.length > 0 ? ['gateway'] : [])].map((caller) => `${caller} → ${ownerOf(service)}`),
       ),
   );
-  const opened = Object.entries(needs).flatMap(([caller, { calls }]) => calls.map((callee) => `${caller} → ${callee}`));
+  const opened: string[] = Object.entries(needs).flatMap(([caller, { calls }]) =>
+    calls.map((callee) => `${caller} → ${callee}`),
+  );
   expect(opened.toSorted()).toEqual(
     [...new Set(permitted)]
       .filter((path) => existsSync(join(CHART, '../../../apps', path.split(' ')[0], 'src/main.ts')))
