@@ -30,7 +30,8 @@ export function printImport(source: Source, options: Options, yamlOf = toYaml): 
   note(
     `Imported ${count} of ${count + skipped.length} operations. Check each risk and description before you grant it.`,
   );
-  if (String(documents[0]!.url).startsWith(NO_HOST)) note('The source names no host: replace url, or give --url.');
+  const { url } = documents[0] as { url?: string };
+  if (url?.startsWith(NO_HOST)) note('The source names no host: replace url, or give --url.');
   for (const advice of source.notes ?? []) note(printable(advice));
   // What was asked for by name is missing.
   if (options.operation && skipped.length > 0) process.exitCode = 1;
