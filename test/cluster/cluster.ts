@@ -104,7 +104,7 @@ export class Cluster implements AsyncDisposable {
 
   async untilReady(): Promise<void> {
     await eventually(
-      () => this.pods.every(({ ready }) => ready) || this.pods.some(({ crashes }) => crashes > 2),
+      () => this.pods.every(({ ready }) => ready) || this.pods.some(({ failedStarts }) => failedStarts > 20),
       180_000,
     ).catch(() => {});
     const late = this.pods.filter(({ ready }) => !ready).map(({ host }) => host.name);

@@ -20,8 +20,10 @@ const RESTART_DELAY_MS = 500;
 /** What a kubelet does for one pod: runs its container again when it ends, probes it, and stops it gracefully. */
 export class Pod {
   ready = false;
-  /** How often it ended without being told to. */
+  /** How often it ended by itself once it had been ready, and before: a service exits if it starts with no database. */
   crashes = 0;
+  failedStarts = 0;
+  #wasReady = false;
   #process!: ChildProcess;
   #isTerminating = false;
 
@@ -70,7 +72,8 @@ export class Pod {
     const { command, env, log } = this.container;
     this.#process = this.host.spawn(command, { env, stdio: ['ignore', log, log] }).once('exit', (_code, signal) => {
       if (this.#isTerminating) return;
-      if (signal !== 'SIGKILL') this.crashes++;
+      if (signal !== 'SIGKILL') this[this.#wasReady ? 'crashes' : 'failedStarts']++;
+      this.#wasReady = false;
       this.#setReady(false);
       setTimeout(() => this.#run(), RESTART_DELAY_MS);
     });
@@ -101,6 +104,7 @@ export class Pod {
   #setReady(ready: boolean): void {
     if (ready === this.ready) return;
     this.ready = ready;
+    this.#wasReady ||= ready;
     this.onReadiness();
   }
 }

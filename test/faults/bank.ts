@@ -43,7 +43,7 @@ function capability(name: string, risk: string, method: string): object {
     backend: 'bank',
     description: `The ${name} operation of the bank. Use it only to try the bus.`,
     risk,
-    timeout: '5s',
+    timeout: '15s',
     input: { type: 'object', properties, required: ['ref'] },
     call: { method, path: `/${name}` },
   };

@@ -41,6 +41,8 @@ const INTENTS_A_PAYER = 250;
 export class Load {
   readonly intents = new Map<string, Intent>();
   readonly calls: Call[] = [];
+  /** A revocation rightly fails the calls of that client that are in flight. */
+  revokes = true;
   readonly #agents = new Map<string, Agent>();
   readonly #revoked: string[] = [];
   #callers: Promise<void>[] = [];
@@ -81,7 +83,7 @@ export class Load {
     if (roll <= 230) return attempt({ client, tool: 'pay', args: { amount: 101 }, forbidden: 'a rule denies it' });
     if (roll <= 245)
       return this.#wire(this.#intend({ client, tool: 'wire', args, forbidden: 'nobody approved it' }), random);
-    if (roll <= 249 && this.intents.size > 2 * INTENTS_A_PAYER)
+    if (roll <= 249 && this.revokes && this.intents.size > 2 * INTENTS_A_PAYER)
       return Promise.all([attempt({ client, tool: 'balance' }), this.#revoke(this.#payer(2))]);
     if (roll <= 280 && this.#revoked.length > 0)
       return attempt({ client: this.#revoked.at(-1)!, tool: 'balance', forbidden: 'its client is revoked' });

@@ -53,6 +53,7 @@ export async function runTrial(plan: Plan, say: (progress: string) => void): Pro
   const faults = await inflictFaults(cluster, load, plan, say);
   const callsUnderFaults = load.calls.length;
   say('recovering');
+  load.revokes = false;
   await untilHealthy(cluster, load);
 
   say('rolling restart');
