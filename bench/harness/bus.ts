@@ -11,9 +11,9 @@ export const CLIENT = 'bench';
 
 /** The bus as `mcpbus dev --split` runs it. */
 export async function startBus(bench: Bench, options: StackOptions): Promise<Stack> {
-  const stack = await startStack({ ...options, split: true });
-  bench.defer(async () => void (await stack.stop()));
-  return stack;
+  return bench.adopt(await startStack({ ...options, split: true }), async (stack) => {
+    await stack.stop();
+  });
 }
 
 /** `call` through the bus. A round ends only when the ledger holds a record of each call. */

@@ -10,7 +10,7 @@ const REFRESH_INTERVAL_MS = 1000;
 /** While no replica answers, requests fail at once for this long before the next one tries again. */
 const RETRY_GAP_MS = 25;
 /** Services start and stop in any order, so a shorter outage is not worth a warning. */
-const QUIET_OUTAGE_MS = 5000;
+const QUIET_OUTAGE_MS = 15_000;
 
 /** The replicas of one service: finds them, keeps a connection to each, and picks the least busy. */
 export class Replicas {
