@@ -20,6 +20,8 @@ const LONG_NUMBER = /-?(?:[\d.]{16}|\d[\d.]*[eE][+-]?\d{3})[\d.eE+-]*/g;
 /** Most text has neither of these, and V8 skips through it for them five times as fast, if the first is spelt out. */
 const LONG_RUN = new RegExp('[\\d.]'.repeat(16));
 const LONG_EXPONENT = /\d[eE][-+\d]\d\d/;
+/** Ids in hexadecimal often have one of those, but not where a value begins. */
+const LONG_VALUE = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
 
 /** No number that is left to a double is this large, so its multiples can stand in for those that are not. */
 const STAND_IN = 1e200;
@@ -40,7 +42,8 @@ export function exactNumber(literal: string): number | ExactNumber {
 
 /** `JSON.parse`, except that no digit of a number is lost. A reviver could do that too, but takes 25 times as long. */
 export function parseJson(text: string): Json {
-  if (!LONG_RUN.test(text) && !LONG_EXPONENT.test(text)) return JSON.parse(text) as Json;
+  const mayLoseDigits = (LONG_RUN.test(text) || LONG_EXPONENT.test(text)) && LONG_VALUE.test(text);
+  if (!mayLoseDigits) return JSON.parse(text) as Json;
   const isQuoted = quotesOf(text);
   const kept: ExactNumber[] = [];
   const withStandIns = text.replace(LONG_NUMBER, (literal, at: number) => {
