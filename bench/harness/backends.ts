@@ -67,6 +67,7 @@ export async function startHttpBackends(bench: Bench): Promise<Record<'rest' | '
 export async function startSqlBackend(bench: Bench): Promise<EchoBackend & { password: string }> {
   const { url } = bench.adopt(await startPostgres(`${temporaryFolder()}/postgres`), (it) => it.stop());
   const pool = bench.adopt(new pg.Pool({ connectionString: url }), (it) => it.end());
+  pool.on('error', () => {}); // At the end, the server can stop before the pool has closed its connections.
   const { host, pathname, username, password } = new URL(url);
   return {
     name: 'sql',
