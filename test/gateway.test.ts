@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import { eventually } from './support/eventually.ts';
@@ -135,13 +136,12 @@ test('an id comes back with all its digits', async () => {
 
 test("one client's slow senders use up its own share, and nobody else's", async () => {
   const head = `POST /mcp HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer ${await agent.token}\r\ncontent-type: application/json`;
-  const sockets = [];
-  await eventually(async () => {
-    const socket = connect(Number(new URL(stack.url).port), '127.0.0.1').on('error', () => {});
-    sockets.push(socket.resume());
-    socket.write(`${head}\r\ncontent-length: 100\r\n\r\n{`);
-    expect((await agent.call('find')).status).toBe(429);
-  });
+  const sockets = Array.from({ length: 5 }, () => connect(Number(new URL(stack.url).port), '127.0.0.1'));
+  for (const socket of sockets) socket.on('error', () => {}).write(`${head}\r\ncontent-length: 100\r\n\r\n{`);
+  // The share is four. A call made before the fifth is turned away could take the place of one of them.
+  const [refusal] = await Promise.any(sockets.map((socket) => once(socket, 'data')));
+  expect(String(refusal)).toMatch(/^HTTP\/1.1 429/);
+  expect((await agent.call('find')).status).toBe(429);
   expect((await stack.agent('neighbour').call('find')).outcome).toBe('allow');
   for (const socket of sockets) socket.destroy();
   await eventually(async () => expect((await agent.call('find')).outcome).toBe('allow'));
